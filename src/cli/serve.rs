@@ -105,12 +105,13 @@ fn steer(
                 () = hub.stopping.cancelled() => break,
                 _ = hangup.recv() => {
                     let result = load().and_then(|config| reload(&hub, config, &certificates));
+                    probe.watch(&hub.config().probe, &hub.config().redis);
+                    hub.health.config_ok.set(result.is_ok().into());
+                    // Last, so that whoever reads the line finds it true.
                     match &result {
                         Ok(()) => tracing::info!("reloaded the settings"),
                         Err(error) => tracing::error!("kept the old settings: {error:#}"),
                     }
-                    probe.watch(&hub.config().probe, &hub.config().redis);
-                    hub.health.config_ok.set(result.is_ok().into());
                 }
                 // Better to be restarted than to show old findings for ever.
                 () = tokio::time::sleep(Duration::from_secs(5)) => if evaluator.has_failed() {
