@@ -26,7 +26,7 @@ final class LettuceConnection {
     this.client = client;
     this.connection = connection;
     this.endpoint = endpoint;
-    server = Text.address(Reflect.path(endpoint, "channel", "remoteAddress()"));
+    server = connectedServer();
   }
 
   /** Adds to the report of a pool of Lettuce connections what its loans and connections tell. */
