@@ -9,7 +9,6 @@ use std::{
     collections::BTreeMap,
     fmt::Write as _,
     io::{self, Write},
-    net::TcpStream,
     process::Stdio,
     time::{Duration, Instant},
 };
@@ -128,11 +127,7 @@ fn named_connections(table: &mut Table, scale: usize) {
 
 fn doctor(table: &mut Table, scale: usize) {
     let redis = Redis::start(&["--maxclients", "11000"]);
-    let connect = |index| {
-        let mut stream = TcpStream::connect(redis.address()).unwrap();
-        stream.write_all(format!("CLIENT SETNAME client-{index}\r\n").as_bytes()).unwrap();
-        stream
-    };
+    let connect = |index| client(&redis, &format!("CLIENT SETNAME client-{index}\r\n"));
     let _connections: Vec<_> = (0..1000 * scale).map(connect).collect();
     table.time("1,000 to 10,000 real connections: doctor, for 2 s", || {
         run(&["doctor", &redis.url(), "--for", "2"])

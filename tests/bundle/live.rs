@@ -10,7 +10,7 @@ use crate::{
     exposition::assert_valid_and_documented,
     monitoring::{Alertmanager, PATIENCE, Prometheus, Webhook, bundle_for, read_yaml},
     story,
-    support::{JedisApp, Poolscope, Redis, eventually, free_port, within},
+    support::{JedisApp, Poolscope, Redis, client, eventually, free_port, within},
 };
 
 const SHORT_THRESHOLDS: &str = "
@@ -31,9 +31,7 @@ fn keep_busy(redis: &Redis) -> std::net::TcpStream {
     let mut connection = redis.connect();
     let () = connection.rpush("backlog", "job").unwrap();
     let () = redis::cmd("DEBUG").arg("SLEEP").arg(0.03).query(&mut connection).unwrap();
-    let mut worker = std::net::TcpStream::connect(redis.address()).unwrap();
-    std::io::Write::write_all(&mut worker, b"BLPOP jobs 0\r\n").unwrap();
-    worker
+    client(redis, "BLPOP jobs 0\r\n")
 }
 
 #[test]

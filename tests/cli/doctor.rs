@@ -1,17 +1,10 @@
 use std::{
     io::Write,
-    net::TcpStream,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::Duration,
 };
 
 use super::*;
-
-fn client(redis: &Redis, commands: &str) -> TcpStream {
-    let mut stream = TcpStream::connect(redis.address()).unwrap();
-    stream.write_all(commands.as_bytes()).unwrap();
-    stream
-}
 
 /// Runs `doctor --json` while `app` is called again and again.
 fn examine(redis: &Redis, pace: Duration, mut app: impl FnMut() + Send) -> (i32, Vec<Value>) {

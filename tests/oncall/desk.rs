@@ -12,7 +12,7 @@ use poolscope::{
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::{stage::config, support::http};
+use crate::{stage::config, support::install_tls_provider};
 
 pub const START: Time = 1_790_000_000.0;
 pub const BASE: &str = "https://ops.example.com/poolscope";
@@ -39,7 +39,7 @@ pub fn finding(id: &str, changes: Value) -> Finding {
 
 impl Desk {
     pub fn open(folder: Option<&Path>, settings: &str) -> Self {
-        let _ = http();
+        install_tls_provider();
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .enable_all()

@@ -16,7 +16,7 @@ use poolscope::{
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
-use crate::support::{free_port, http, scratch};
+use crate::support::{free_port, http, install_tls_provider, scratch};
 
 /// Feeds the hub what happens at one time.
 type Script = Box<dyn FnMut(&Hub, Time) + Send>;
@@ -43,7 +43,7 @@ impl Stage {
     }
 
     pub fn start_on(port: u16, data_dir: Option<&Path>, settings: &str, clock: Clock) -> Self {
-        let _ = http();
+        install_tls_provider();
         let mut config = config(&format!("listen = {port}\n{settings}"));
         data_dir.into_iter().for_each(|folder| config.set_data_dir(folder.into()));
         let runtime = tokio::runtime::Builder::new_multi_thread()

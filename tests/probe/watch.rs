@@ -2,8 +2,6 @@
 
 use std::{
     collections::BTreeSet,
-    io::Write,
-    net::TcpStream,
     sync::mpsc::{Receiver, channel},
     time::{Duration, Instant},
 };
@@ -125,13 +123,6 @@ pub fn query<T: FromRedisValue>(connection: &mut impl ConnectionLike, line: &str
 #[track_caller]
 pub fn run(connection: &mut impl ConnectionLike, line: &str) {
     query::<redis::Value>(connection, line);
-}
-
-/// A client that sends these lines and never reads.
-pub fn client(redis: &Redis, lines: &str) -> TcpStream {
-    let mut stream = TcpStream::connect(redis.address()).unwrap();
-    stream.write_all(lines.as_bytes()).unwrap();
-    stream
 }
 
 /// One number from INFO, or 0 if its row is missing: `key` is all that comes before it.

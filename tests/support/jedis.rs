@@ -23,9 +23,4 @@ impl JedisApp {
     pub fn begin_fault(&self) {
         fs::write(self.program.dir.path().join("fault"), "").unwrap();
     }
-
-    /// Every connection that the fault took goes back to the pool, leaked ones too.
-    pub fn end_fault(&self) {
-        fs::remove_file(self.program.dir.path().join("fault")).unwrap();
-    }
 }

@@ -1,10 +1,17 @@
-use std::{path::PathBuf, process::Command};
+use std::{io::Write, net::TcpStream, path::PathBuf, process::Command};
 
 use super::{Program, free_port, project_path, scratch};
 
 pub struct Redis {
     pub program: Program,
     pub port: u16,
+}
+
+/// A client that sends these lines and never reads.
+pub fn client(redis: &Redis, lines: &str) -> TcpStream {
+    let mut stream = TcpStream::connect(redis.address()).unwrap();
+    stream.write_all(lines.as_bytes()).unwrap();
+    stream
 }
 
 /// Redis 6.2, 7.0 and 8, and Valkey.
