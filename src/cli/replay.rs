@@ -9,12 +9,11 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish};
-use jiff::Timestamp;
 
 use super::print::{self, DIM};
 use crate::{
     config::Source,
-    model::{Finding, words},
+    model::{Finding, title, words},
     recording::{BrokenLine, Reader},
     replay::Replay,
 };
@@ -93,7 +92,7 @@ fn show(changes: &[Finding], json: bool) -> Result<()> {
             if json {
                 return print::json_line(out, finding);
             }
-            let time = Timestamp::from_second(finding.t as i64).unwrap_or_default();
+            let time = title::timestamp(finding.t);
             write!(out, "{DIM}{time}{DIM:#} ")?;
             print::finding(out, finding)
         })

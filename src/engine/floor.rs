@@ -46,6 +46,11 @@ impl Floor {
         self.0.get(index).map_or(0.0, |step| step.level)
     }
 
+    /// Since when it has stayed above its lowest level.
+    pub fn first_rise(&self) -> Option<Time> {
+        self.0.get(1).map(|step| step.since)
+    }
+
     /// Oldest and lowest first.
     pub fn steps(&self) -> &[Step] {
         &self.0

@@ -114,11 +114,8 @@ impl Engine {
         }
         self.visit_pools(&PoolFilter::default(), |app, process, pool| {
             let leaking = pool.notes.claimed.contains(Kind::Leak);
-            let risen = pool
-                .floor
-                .steps()
-                .get(1)
-                .is_some_and(|step| pool.updated - step.since >= WORTH_KEEPING);
+            let risen =
+                pool.floor.first_rise().is_some_and(|rise| pool.updated - rise >= WORTH_KEEPING);
             if leaking || risen {
                 memory.pools.push(PoolMemory {
                     id: AppId::clone(&app.id),

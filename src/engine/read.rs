@@ -10,7 +10,7 @@ use super::{
     server::list::ClientList,
     view::{
         AppView, HeldView, Join, PoolDetail, PoolFilter, PoolPoint, PoolView, ServerDetail,
-        ServerPoint, ServerView,
+        ServerPoint, ServerView, allows,
     },
 };
 use crate::model::Time;
@@ -22,9 +22,6 @@ impl Engine {
         filter: &PoolFilter,
         mut visit: impl FnMut(&Arc<App>, &Process, &Pool) -> bool,
     ) {
-        fn allows<T: PartialEq>(wanted: &Option<T>, value: Option<&T>) -> bool {
-            wanted.is_none() || wanted.as_ref() == value
-        }
         for app in self.fleet.apps_named(filter.app.as_ref()) {
             if !allows(&filter.labels, Some(&app.id.labels)) {
                 continue;

@@ -8,8 +8,8 @@ mod recorders;
 use std::{net::IpAddr, sync::Arc};
 
 use anyhow::Result;
+use parking_lot::RwLock;
 use prometheus_client::registry::Registry;
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 pub use self::{
@@ -49,7 +49,7 @@ pub struct Hub {
     pub registry: Registry,
     /// Cancelled when poolscope begins to shut down.
     pub stopping: CancellationToken,
-    config: watch::Sender<Arc<Config>>,
+    config: RwLock<Arc<Config>>,
 }
 
 impl Hub {
@@ -76,7 +76,7 @@ impl Hub {
             senders: Senders::default(),
             registry,
             stopping: CancellationToken::new(),
-            config: watch::Sender::new(Arc::new(config)),
+            config: RwLock::new(Arc::new(config)),
         })
     }
 
@@ -85,18 +85,13 @@ impl Hub {
     }
 
     pub fn config(&self) -> Arc<Config> {
-        self.config.borrow().clone()
-    }
-
-    /// Wakes at each reload.
-    pub fn config_changes(&self) -> watch::Receiver<Arc<Config>> {
-        self.config.subscribe()
+        self.config.read().clone()
     }
 
     pub fn reconfigure(&self, config: Config) {
         self.engine.reconfigure(config.engine());
         self.oncall.configure(&config.history, &config.receivers, &config.links());
-        self.config.send_replace(Arc::new(config));
+        *self.config.write() = Arc::new(config);
     }
 
     /// Checks a push and takes it. A refused one changes nothing.

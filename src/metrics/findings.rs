@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 
 use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
 use strum::{Display, IntoStaticStr};
 
 use super::{
@@ -12,7 +11,7 @@ use super::{
 };
 use crate::{
     engine::view::Signal,
-    model::{Finding, Kind, Labels, Severity},
+    model::{Finding, Kind, Labels, Severity, fingerprint},
 };
 
 /// What is known of a finding outside the engine.
@@ -59,8 +58,7 @@ pub fn explained_signals(kind: Kind) -> (&'static [Signal], &'static [ServerSign
 /// The `finding` label. Unlike the id, it is the same in every copy that sees the same fault.
 pub fn finding_key(finding: &Finding) -> String {
     let Finding { kind, app, labels, pool, server, subject, .. } = finding;
-    let identity = serde_json::json!([kind, app, labels, pool, server, subject]);
-    Sha256::digest(identity.to_string())[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+    fingerprint(&(kind, app, labels, pool, server, subject))[..12].into()
 }
 
 /// Each finding as it stood when it fired, or when its severity or culprit last changed. Its

@@ -8,7 +8,6 @@ mod table;
 
 use std::{fmt, io};
 
-pub use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
 use prometheus_client::{encoding::prometheus_text, registry::Registry};
 use serde::Deserialize;
 

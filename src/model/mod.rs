@@ -2,6 +2,7 @@
 
 mod address;
 mod finding;
+mod fingerprint;
 mod push;
 mod seconds;
 mod secret;
@@ -11,6 +12,7 @@ pub mod words;
 
 pub use address::without_credentials;
 pub use finding::{Finding, FindingState, Kind, PoolRef, Severity};
+pub use fingerprint::fingerprint;
 pub use push::{Held, InvalidPush, Labels, PoolReport, Push, PushReply, limits};
 pub use seconds::Seconds;
 pub use secret::Secret;

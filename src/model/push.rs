@@ -287,6 +287,11 @@ impl PoolReport {
         (self.active - self.pinned.unwrap_or(0.0)).max(0.0)
     }
 
+    /// Borrowed connections that are kept on purpose.
+    pub fn pinned_in_use(&self) -> f64 {
+        self.active - self.in_use()
+    }
+
     /// The limit, without the connections kept on purpose; none for a pool that is all pinned.
     pub fn capacity(&self) -> Option<f64> {
         self.limit().map(|max| max - self.pinned.unwrap_or(0.0)).filter(|room| *room > 0.0)

@@ -16,7 +16,6 @@ use std::{
 };
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use sha2::{Digest, Sha256};
 use tokio::task::JoinSet;
 
 use self::{courier::Courier, outbox::Outbox};
@@ -190,10 +189,4 @@ impl Notifier {
 /// Signatures and rate limits go by the real time, whatever clock the engine runs on.
 fn system_time() -> Time {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
-}
-
-/// 32 hexadecimal digits that depend on `value` alone.
-pub fn fingerprint(value: &impl serde::Serialize) -> String {
-    let digest = Sha256::digest(serde_json::json!(value).to_string());
-    digest[..16].iter().map(|byte| format!("{byte:02x}")).collect()
 }

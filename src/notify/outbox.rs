@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Message, Notice, Service, fingerprint};
+use super::{Message, Notice, Service};
 use crate::{
-    model::Time,
+    model::{Time, fingerprint},
     store::{Alert, Changes, Shelf},
 };
 

@@ -1,10 +1,8 @@
 //! The test message of `poolscope check`.
 
-use super::{
-    Failure, Links, Message, News, Notice, Receiver, Service, fingerprint, post::post, system_time,
-};
+use super::{Failure, Links, Message, News, Notice, Receiver, Service, post::post, system_time};
 use crate::{
-    model::{Finding, FindingState, Kind, Labels},
+    model::{Finding, FindingState, Kind, Labels, fingerprint},
     store::Alert,
 };
 

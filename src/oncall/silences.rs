@@ -6,8 +6,7 @@ use utoipa::ToSchema;
 use super::OnCall;
 use crate::{
     engine::Engine,
-    model::{Seconds, Time, limits},
-    notify::fingerprint,
+    model::{Seconds, Time, fingerprint, limits},
     store::{Changes, Matcher, Shelf, Silence},
 };
 

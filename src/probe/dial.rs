@@ -11,7 +11,7 @@ use std::{
 use redis::{ServerError, Value, cmd};
 use serde::Deserialize;
 use tokio::{
-    net::{TcpStream, lookup_host},
+    net::{TcpStream, UnixStream, lookup_host},
     time::timeout,
 };
 
@@ -108,7 +108,9 @@ impl Dial {
         resolved: &mut Vec<SocketAddr>,
     ) -> Result<Link, Fault> {
         let stream: Box<dyn Stream> = match &self.endpoint {
-            Endpoint::Unix(path) => open_unix(path).await.map_err(Fault::Connect)?,
+            Endpoint::Unix(path) => {
+                Box::new(UnixStream::connect(path).await.map_err(Fault::Connect)?)
+            }
             Endpoint::Tcp { host, port } => {
                 let lookup = connecting(deadline, lookup_host((host.as_str(), *port)));
                 *resolved = lookup.await.map_err(Fault::Connect)?.collect();
@@ -146,16 +148,6 @@ async fn open_tcp(addresses: &mut [SocketAddr], deadline: Duration) -> io::Resul
         }
     }
     Err(failure)
-}
-
-#[cfg(unix)]
-async fn open_unix(path: &std::path::Path) -> io::Result<Box<dyn Stream>> {
-    Ok(Box::new(tokio::net::UnixStream::connect(path).await?))
-}
-
-#[cfg(not(unix))]
-async fn open_unix(_: &std::path::Path) -> io::Result<Box<dyn Stream>> {
-    Err(io::ErrorKind::Unsupported.into())
 }
 
 async fn shake_hands(

@@ -3,6 +3,7 @@
 use std::{
     fs::{DirBuilder, File, TryLockError},
     io,
+    os::unix::fs::DirBuilderExt,
     path::Path,
     time::Duration,
 };
@@ -68,10 +69,7 @@ impl From<serde_json::Error> for Fault {
 
 /// Claims the folder until the file is dropped or the process dies.
 pub fn lock(folder: &Path) -> Result<File, Fault> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)?;
+    DirBuilder::new().mode(0o700).recursive(true).create(folder)?;
     let file = File::options().create(true).append(true).open(folder.join(LOCK_NAME))?;
     match file.try_lock() {
         Ok(()) => Ok(file),

@@ -12,8 +12,13 @@ const MOST_PERIODS: usize = 32;
 /// A fault begins a little before its first evidence.
 const MARGIN: f64 = 60.0;
 
-/// The pools whose demand this finding distorts.
-pub fn distorted_by(finding: &Finding) -> Vec<PoolRef> {
+/// The pools, and the server, whose demand this finding distorts.
+pub fn distorted_by(finding: &Finding) -> impl Iterator<Item = Scope> {
+    let server = finding.server.clone().filter(|_| distorts_server(finding)).map(Scope::Server);
+    distorted_pools(finding).into_iter().map(Scope::Pool).chain(server)
+}
+
+fn distorted_pools(finding: &Finding) -> Vec<PoolRef> {
     let on_server = Kinds::of(&[Kind::SlowCommand, Kind::ServerStall, Kind::Maxclients]);
     if finding.kind == Kind::Undersized
         || !(RIVALS.contains(finding.kind) || on_server.contains(finding.kind))
@@ -26,7 +31,7 @@ pub fn distorted_by(finding: &Finding) -> Vec<PoolRef> {
 }
 
 /// Whether it slows every pool of its server, strained or not.
-pub fn distorts_server(finding: &Finding) -> bool {
+fn distorts_server(finding: &Finding) -> bool {
     finding.pool.is_none()
         && matches!(finding.kind, Kind::SlowCommand | Kind::ServerStall | Kind::Unreachable)
 }
@@ -49,9 +54,7 @@ impl Incidents {
             self.0.retain(|_, periods| periods.last().is_some_and(|(_, end)| now - end < KEPT));
         }
         for finding in resolved {
-            let server =
-                finding.server.clone().filter(|_| distorts_server(finding)).map(Scope::Server);
-            for scope in distorted_by(finding).into_iter().map(Scope::Pool).chain(server) {
+            for scope in distorted_by(finding) {
                 let periods = self.0.entry(scope).or_default();
                 periods.push((finding.onset - MARGIN, now));
                 if periods.len() > MOST_PERIODS {

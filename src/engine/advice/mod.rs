@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 pub use self::sizing::{Sizing, with_surge};
 pub(super) use self::{incidents::Incidents, sizing::size_for};
 use self::{
-    incidents::{Scope, distorted_by, distorts_server},
+    incidents::{Scope, distorted_by},
     pool::Measured,
     server::Budget,
 };
@@ -75,10 +75,7 @@ impl Engine {
         let (findings, incidents) = (self.findings(), self.incidents.read().clone());
         let mut firing: BTreeMap<Scope, Kind> = BTreeMap::new();
         for finding in findings.iter().rev() {
-            let server =
-                finding.server.clone().filter(|_| distorts_server(finding)).map(Scope::Server);
-            let scopes = distorted_by(finding).into_iter().map(Scope::Pool).chain(server);
-            firing.extend(scopes.map(|scope| (scope, finding.kind)));
+            firing.extend(distorted_by(finding).map(|scope| (scope, finding.kind)));
         }
         let mut pools: BTreeMap<PoolRef, (Measured, Option<Kind>)> = BTreeMap::new();
         let mut budgets: BTreeMap<Name, Budget> = BTreeMap::new();

@@ -73,7 +73,7 @@ fn story(case: &PoolCase, parked: f64, capacity: f64) -> Story {
         "which leaves too few for its other callers"
     };
     let (parked_text, library) = (words::number(parked), case.library());
-    let first_rise = case.pool.floor.steps().get(1).map(|step| step.since);
+    let first_rise = case.pool.floor.first_rise();
     Story {
         summary: format!(
             "{parked_text} of the {} connections of {} sit in {command}, {outcome}.",

@@ -20,9 +20,8 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         return None;
     }
     let stuck = if case.is_firing(Kind::Leak) {
-        let patience = (case.pool.updated
-            - case.pool.floor.steps().get(1).map_or(case.now, |step| step.since))
-            / 20.0;
+        let patience =
+            (case.pool.updated - case.pool.floor.first_rise().unwrap_or(case.now)) / 20.0;
         let still_out = || Stuck::still_out(case, case.pool.notes.leaking_since?);
         Stuck::of(case, patience.max(60.0))
             .filter(|stuck| stuck.count >= 2.0)

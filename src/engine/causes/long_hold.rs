@@ -65,9 +65,11 @@ fn they_come_back(case: &PoolCase, cohort: &Cohort, capacity: f64) -> bool {
     }
     let steps = case.pool.floor.steps();
     let usual = case.baseline().map_or(0.0, |usual| usual.in_use);
-    let rose = steps
-        .get(1)
-        .map_or(f64::INFINITY, |step| cohort.list.t - step.since + case.process.interval + 2.0);
+    let rose = case
+        .pool
+        .floor
+        .first_rise()
+        .map_or(f64::INFINITY, |rise| cohort.list.t - rise + case.process.interval + 2.0);
     let is_shared = cohort.total() > case.member.size + 1.0;
     let closed = (cohort.pooled - cohort.total()).max(0.0);
     // Had those borrowed by then stayed out, the server would have seen them quiet ever since.

@@ -23,7 +23,7 @@ pub fn check<'a>(case: &'a ServerCase) -> impl Iterator<Item = Claim<'a>> {
             evidence: vec![format!("It has grown throughout the last {}.", words::duration(window))],
             culprit: Some(format!("the consumers of {name}")),
             fix: "Restore its consumers or add more, or delete the queue if nothing reads it any more. More memory only delays this.".into(),
-            onset: floor.steps().get(1).map_or(case.now, |step| step.since),
+            onset: floor.first_rise().unwrap_or(case.now),
             exhausted_at: None,
         };
         Some(Claim { subject: Some(name.clone()), ..Claim::new(Kind::QueueBacklog, Severity::Warning, length, tell) })

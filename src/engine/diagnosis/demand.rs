@@ -36,7 +36,7 @@ impl Demand {
         };
         let recent = || case.pool.history.since(since.max(case.pool.updated - 120.0) - 1.0);
         let borrow_rate = recent().filter_map(|sample| known(sample.borrowed)).fold(0.0, f64::max);
-        let pinned = case.report.active - case.report.in_use();
+        let pinned = case.report.pinned_in_use();
         // Little's law holds over an interval only if the pool was busy at both of its ends.
         let half_full = (case.report.capacity()? * 0.6 + pinned) as f32;
         let ends = recent().zip(case.pool.history.newest_first().skip(1));
@@ -85,7 +85,7 @@ impl Demand {
 /// The last stretch, if ever more connections have been in use for two minutes, and already far more than usual.
 fn filling(case: &PoolCase) -> Option<PoolSample> {
     const STRETCH: f64 = 30.0;
-    let pinned = case.report.active - case.report.in_use();
+    let pinned = case.report.pinned_in_use();
     let in_use = |sample: &PoolSample| {
         known(sample.holding).or(known(sample.active).map(|active| active - pinned))
     };
@@ -108,7 +108,7 @@ fn filling(case: &PoolCase) -> Option<PoolSample> {
 /// The last stretch, if the pool has grown nearly full in it. Workers with a connection each never wait.
 fn nearly_full(case: &PoolCase) -> Option<PoolSample> {
     let capacity = case.report.capacity()?;
-    let pinned = case.report.active - case.report.in_use();
+    let pinned = case.report.pinned_in_use();
     let mut recent = case.pool.last(15.0);
     if recent.holding.is_nan() {
         // The gauge is caught by chance, while the borrow rate is exact.

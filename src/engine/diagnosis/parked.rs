@@ -17,7 +17,7 @@ impl Parked {
     pub fn of(case: &PoolCase) -> Self {
         let Some(server) = case.server.map(|server| server.server) else { return Self::default() };
         let in_use = case.report.in_use();
-        let pinned = case.report.active - in_use;
+        let pinned = case.report.pinned_in_use();
         let earlier = || server.history.since(case.now - LOOKBACK);
         let Some(cohort) = case.cohort else {
             let blocked = server.status.info.blocked_clients.unwrap_or(0.0);

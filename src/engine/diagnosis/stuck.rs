@@ -103,7 +103,7 @@ impl Stuck {
         }
         let (busy, noise) = busy_and_noise(case, seconds);
         let window = case.pool.last(seconds);
-        let excess = f64::from(window.active) - (case.report.active - case.report.in_use()) - busy;
+        let excess = f64::from(window.active) - case.report.pinned_in_use() - busy;
         let count = (level - floor.since(0.0)).min(excess.round()) - case.parked().most;
         // Each push catches a chance number of busy connections, so few pushes prove little.
         let pushes = (f64::from(window.span) / case.process.interval).max(1.0);
@@ -128,9 +128,8 @@ impl Stuck {
         };
         // On the server, as many must have gone quiet while the floor rose.
         let began = floor
-            .steps()
-            .get(1)
-            .map_or(seconds, |step| cohort.list.t - step.since + case.process.interval + 5.0);
+            .first_rise()
+            .map_or(seconds, |rise| cohort.list.t - rise + case.process.interval + 5.0);
         let went_quiet = cohort.profile().idle_between(seconds - 2.0, began);
         // A process that has just exited leaves no connections either.
         let was_cut = case.pool.notes.cut.as_ref().is_some_and(|cut| cut.t < case.pool.updated);
@@ -232,7 +231,7 @@ fn busy_and_noise(case: &PoolCase, seconds: f64) -> (f64, f64) {
     let by_noise = floor.since(0.0) + 1.5 * noise.max(case.pool.noise);
     // A leak that is known, or has gone on for hours, is part of the baseline too.
     let tainted = case.is_firing(Kind::Leak)
-        || floor.steps().get(1).is_some_and(|step| case.now - step.since >= HOURS);
+        || floor.first_rise().is_some_and(|rise| case.now - rise >= HOURS);
     let busy = match (known(window.holding), by_traffic) {
         (Some(holding), _) => floor.since(0.0) + holding,
         (None, Some(by_traffic)) if tainted => by_traffic.min(by_noise),

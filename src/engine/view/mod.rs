@@ -9,7 +9,7 @@ mod server;
 pub use app::{AppId, AppView, Deploy};
 pub use detail::{HeldView, Join, PoolDetail, PoolPoint};
 pub use group::GroupView;
-pub use pool::{PoolFilter, PoolView, Signal, SignalState, Signals};
+pub use pool::{PoolFilter, PoolView, Signal, SignalState, Signals, allows};
 pub use server::{
     AGE_BUCKETS, Census, ClientCount, Condition, ConnectionState, ServerDetail, ServerPoint,
     ServerView, SlowCommand, StateCounts,

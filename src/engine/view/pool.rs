@@ -22,6 +22,11 @@ pub struct PoolFilter {
     pub server: Option<Name>,
 }
 
+/// Whether one field of a filter lets `value` through.
+pub fn allows<T: PartialEq>(wanted: &Option<T>, value: Option<&T>) -> bool {
+    wanted.is_none() || wanted.as_ref() == value
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Signal {

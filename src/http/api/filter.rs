@@ -3,7 +3,7 @@
 use utoipa::IntoParams;
 
 use crate::{
-    engine::view::PoolFilter,
+    engine::view::{PoolFilter, allows},
     http::{ApiError, Params},
     model::{Finding, Kind, Labels, Name, Severity},
 };
@@ -82,10 +82,6 @@ fn labels(text: &str) -> Option<Labels> {
         }
     }
     Some(labels.into_iter().collect())
-}
-
-pub fn allows<T: PartialEq>(wanted: &Option<T>, value: Option<&T>) -> bool {
-    wanted.is_none() || wanted.as_ref() == value
 }
 
 impl Filter {

@@ -13,12 +13,12 @@ use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 pub use self::filter::Filter;
-use self::filter::{Pairs, allows};
+use self::filter::Pairs;
 use super::{ApiError, Paging, Params, Routes, query::Position};
 use crate::{
     engine::{
         advice::Advice,
-        view::{AppView, GroupView, PoolDetail, PoolView, ServerDetail, ServerView},
+        view::{AppView, GroupView, PoolDetail, PoolView, ServerDetail, ServerView, allows},
     },
     hub::Hub,
     model::{Finding, Kind, Name, Severity},

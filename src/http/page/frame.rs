@@ -12,8 +12,7 @@ use super::{ICON, SCRIPT, STYLE, Visit, parts};
 use crate::{
     engine::EVALUATION_INTERVAL,
     http::ApiError,
-    model::{Severity, words},
-    notify::fingerprint,
+    model::{fingerprint, words},
 };
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
@@ -24,8 +23,7 @@ static DIGEST: LazyLock<String> = LazyLock::new(|| fingerprint(&[STYLE, SCRIPT, 
 impl Visit {
     pub fn page(&self, title: &str, content: Markup) -> Response {
         let asset = |name| self.to(&format!("/assets/{name}?v={}", *DIGEST));
-        let unsilenced = self.findings.iter().filter(|finding| self.silence(finding).is_none());
-        let problems = unsilenced.filter(|finding| finding.severity > Severity::Info).count();
+        let problems = self.findings.iter().filter(|finding| self.is_urgent(finding)).count();
         let refresh = self.hub.clock.real(EVALUATION_INTERVAL).as_millis().max(1000);
         let tabs = [
             ("/", "Overview", problems),

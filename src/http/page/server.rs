@@ -11,8 +11,7 @@ use super::{
 use crate::{
     engine::view::{Census, Condition, PoolFilter, ServerDetail, ServerView},
     http::ApiError,
-    model::words,
-    notify::fingerprint,
+    model::{fingerprint, words},
     store::IncidentQuery,
 };
 

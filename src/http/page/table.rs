@@ -10,8 +10,7 @@ use super::{
 };
 use crate::{
     engine::view::{GroupView, PoolFilter, SignalState},
-    model::{Finding, Labels, Name, Severity, title::family, words},
-    notify::fingerprint,
+    model::{Finding, Labels, Name, Severity, fingerprint, title::family, words},
 };
 
 const SPARK_SECONDS: f64 = 900.0;

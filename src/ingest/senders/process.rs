@@ -69,10 +69,9 @@ impl Process {
 
     /// At most this many series would be added.
     pub fn growth(&self, update: Update, batch: &Batch) -> usize {
-        let new = batch.readings.iter().filter(|reading| self.find(reading).is_none()).count();
         match update {
             Update::ReplaceAll => batch.readings.len().saturating_sub(self.series.len()),
-            _ => new,
+            _ => batch.readings.iter().filter(|reading| self.find(reading).is_none()).count(),
         }
     }
 
