@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use utoipa::{IntoParams, ToSchema};
 
 use super::IncidentSummary;
-use crate::model::{FindingState, Kind, Severity, Time};
+use crate::model::{FindingState, Kind, Severity, Time, title::family};
 
 const DEFAULT_LIMIT: usize = 100;
 const LARGEST_LIMIT: usize = 1000;
@@ -24,6 +24,7 @@ pub struct IncidentQuery {
     pub severity: Option<Severity>,
     #[serde(default, deserialize_with = "lenient")]
     pub app: Option<String>,
+    /// The pools of a cluster's nodes, `NAME@host:port`, share their incidents.
     #[serde(default, deserialize_with = "lenient")]
     pub pool: Option<String>,
     #[serde(default, deserialize_with = "lenient")]
@@ -108,8 +109,10 @@ impl IncidentQuery {
     }
 
     pub(super) fn matches(&self, it: &Facets) -> bool {
-        let names = [(&self.app, it.app), (&self.pool, it.pool), (&self.server, it.server)];
+        let names = [(&self.app, it.app), (&self.server, it.server)];
+        let is_pool = |wanted| it.pool.is_some_and(|pool| family(pool) == family(wanted));
         names.iter().all(|(wanted, name)| wanted.is_none() || wanted.as_deref() == *name)
+            && self.pool.as_deref().is_none_or(is_pool)
             && self
                 .state
                 .is_none_or(|state| (state == FindingState::Firing) == it.resolved.is_none())

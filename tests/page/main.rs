@@ -186,6 +186,21 @@ fn an_app_that_fell_silent_is_not_called_healthy() {
 }
 
 #[test]
+fn each_node_of_a_cluster_shows_the_incident_that_they_share() {
+    let stage = Stage::start("", SPEED);
+    let nodes = ["cache@10.0.0.1:7000", "cache@10.0.0.2:7000"];
+    stage.play(stage.hub.now() - 100.0, move |hub, t| {
+        let pools = nodes.map(|name| json!({"name": name, "max": 8, "active": -3}));
+        push(hub, t, json!({"app": "checkout", "process": "p1", "pools": pools}));
+    });
+    for pool in nodes.into_iter().chain(["cache"]) {
+        let listed = stage.text(&format!("/api/v1/incidents?pool={pool}"));
+        assert_eq!(listed.matches("\"bad_stats\"").count(), 1, "{pool}: {listed}");
+    }
+    assert!(!stage.text("/api/v1/incidents?pool=cach").contains("bad_stats"));
+}
+
+#[test]
 fn a_full_pool_needs_attention_only_if_callers_may_be_waiting() {
     for (pending, verdict) in
         [(json!(0), "<h1>No problems found"), (json!(null), "<h1>Abnormal signals in 1 pool")]
