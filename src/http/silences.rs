@@ -66,11 +66,12 @@ async fn add_silence(
     State(hub): State<Arc<Hub>>,
     body: Bytes,
 ) -> Result<(StatusCode, Json<SilenceView>), ApiError> {
-    let new = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&body))
-        .map_err(|error| ApiError {
-            field: Some(error.path().to_string()),
-            ..ApiError::bad_request(error.to_string())
-        })?;
+    let mut input = serde_json::Deserializer::from_slice(&body);
+    let new = serde_path_to_error::deserialize(&mut input).map_err(|error| ApiError {
+        field: Some(error.path().to_string()),
+        ..ApiError::bad_request(error.to_string())
+    })?;
+    input.end().map_err(|error| ApiError::bad_request(format!("send one silence: {error}")))?;
     let silence = hub.oncall.silence(&hub.engine, hub.now(), new).await?;
     Ok((StatusCode::CREATED, Json(view(&hub, silence))))
 }

@@ -161,3 +161,13 @@ fn findings_are_filtered() {
         assert_eq!([&leak, &slow].map(|finding| filter.allows_finding(finding)), allowed);
     }
 }
+
+#[test]
+fn two_silences_in_one_body_are_refused_and_neither_is_made() {
+    let server = Poolscope::start("", &[]);
+    let one = json!({"match": {"app": "mailer"}, "duration": "1h"}).to_string();
+    let post = |body: String| server.client.post(server.url("/api/v1/silences")).body(body);
+    assert!(refusal(post(one.repeat(2)).send().unwrap(), 400).contains("one silence"));
+    assert_eq!(server.json("/api/v1/silences")["silences"], json!([]));
+    assert_eq!(post(one + "\r\n").send().unwrap().status(), 201);
+}
