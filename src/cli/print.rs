@@ -51,15 +51,11 @@ pub fn exit_code(findings: &[Finding]) -> ExitCode {
 pub fn finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
     let kind = finding.kind;
     if finding.state == FindingState::Resolved {
-        let place = match (&finding.app, &finding.pool) {
-            (Some(app), Some(pool)) => format!("{app}/{pool}"),
-            _ => finding.server.as_deref().unwrap_or_default().into(),
-        };
         let lasted = crate::model::words::duration((finding.t - finding.fired).round());
         return writeln!(
             out,
-            "{GOOD}RESOLVED{GOOD:#} {BOLD}{kind}{BOLD:#}: {}, after {lasted}\n",
-            plain(place)
+            "{GOOD}RESOLVED{GOOD:#} {BOLD}{kind}{BOLD:#} {}, after {lasted}\n",
+            plain(finding.place())
         );
     }
     let colour = match finding.severity {

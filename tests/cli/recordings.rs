@@ -44,6 +44,17 @@ fn pushed_text_cannot_steer_the_terminal() {
 }
 
 #[test]
+fn a_resolved_finding_is_told_apart_from_its_namesakes() {
+    let labelled =
+        leak_lines().join("\n").replace(r#""process""#, r#""labels":{"env":"eu"},"process""#);
+    let out = replay(&labelled, &[]).out;
+    assert!(
+        out.contains("RESOLVED leak in check") && out.contains("/cache (env=eu), after"),
+        "{out}"
+    );
+}
+
+#[test]
 fn a_broken_line_is_reported_by_number_and_the_rest_is_replayed() {
     let mut lines = leak_lines();
     let whole = replay(&lines.join("\n"), &["--json"]).out;
