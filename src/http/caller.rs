@@ -24,21 +24,15 @@ pub struct Caller {
 
 impl Caller {
     pub(super) fn identify(peer: IpAddr, headers: &HeaderMap, config: Arc<Config>) -> Self {
-        let credential = config.auth.has_tokens().then(|| headers.get(header::AUTHORIZATION));
-        let grant = credential.flatten().and_then(|value| {
-            let (scheme, text) = value.to_str().ok()?.split_once(' ')?;
-            if scheme.eq_ignore_ascii_case("bearer") {
-                config.auth.grant(text.trim().as_bytes()).cloned()
-            } else if scheme.eq_ignore_ascii_case("basic") {
-                let pair = String::from_utf8(BASE64_STANDARD.decode(text.trim()).ok()?).ok()?;
-                let (user, password) = pair.split_once(':')?;
-                let token = if password.is_empty() { user } else { password };
-                config.auth.grant(token.as_bytes()).cloned()
-            } else {
-                None
-            }
-        });
-        Self { address: source_address(peer, headers, &config), config, grant }
+        let (address, grant) = (source_address(peer, headers, &config), grant(headers, &config));
+        Self { address, config, grant }
+    }
+
+    /// Judges it anew if the settings have changed, for a request that lasts.
+    pub(super) fn renew(&mut self, headers: &HeaderMap, config: Arc<Config>) {
+        if !Arc::ptr_eq(&self.config, &config) {
+            (self.grant, self.config) = (grant(headers, &config), config);
+        }
     }
 
     /// The name of its token in the settings.
@@ -79,6 +73,21 @@ impl Caller {
     pub fn push(&self, hub: &Hub, push: Push) -> Result<PushReply, ApiError> {
         self.require_app(&push.app)?;
         Ok(hub.push(self.address, push)?)
+    }
+}
+
+fn grant(headers: &HeaderMap, config: &Config) -> Option<Arc<Grant>> {
+    let value = config.auth.has_tokens().then(|| headers.get(header::AUTHORIZATION))??;
+    let (scheme, text) = value.to_str().ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") {
+        config.auth.grant(text.trim().as_bytes()).cloned()
+    } else if scheme.eq_ignore_ascii_case("basic") {
+        let pair = String::from_utf8(BASE64_STANDARD.decode(text.trim()).ok()?).ok()?;
+        let (user, password) = pair.split_once(':')?;
+        let token = if password.is_empty() { user } else { password };
+        config.auth.grant(token.as_bytes()).cloned()
+    } else {
+        None
     }
 }
 

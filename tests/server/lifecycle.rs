@@ -1,4 +1,10 @@
-use std::{fs, io::Read, net::TcpStream, path::Path, process::Command};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Read},
+    net::TcpStream,
+    path::Path,
+    process::Command,
+};
 
 use reqwest::{Certificate, blocking::Client};
 
@@ -36,6 +42,25 @@ fn sigterm_lets_a_push_finish_and_exits_well() {
     assert_eq!(resting.status(), None);
     recording.read_to_end(&mut Vec::new()).expect("a proper end of the stream");
     assert!(eventually("the exit", || server.program.child.try_wait().unwrap()).success());
+}
+
+#[test]
+fn a_recording_ends_with_its_token_and_no_sooner() {
+    let settings = |token: &str| {
+        format!(
+            "auth.anonymous = ['push']\nauth.tokens.ops = {{ token = '{token}', rights = ['read'] }}"
+        )
+    };
+    let server = Poolscope::start(&settings("first"), &[]);
+    let request = server.client.get(server.url("/api/v1/record")).bearer_auth("first");
+    let mut lines = BufReader::new(request.send().unwrap()).lines();
+    let mut line_after_reload = |token| {
+        reload(&server.program, &settings(token));
+        assert_eq!(status(post(&server, report("a", "p").to_string())), 200);
+        lines.next().map(Result::unwrap).filter(|line| !line.trim().is_empty())
+    };
+    assert!(line_after_reload("first").is_some());
+    assert_eq!(line_after_reload("second"), None);
 }
 
 #[test]
