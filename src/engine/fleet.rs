@@ -226,7 +226,8 @@ impl Fleet {
                     let (name, updated) = (process.name.clone(), process.updated);
                     drop(process);
                     self.remove_if(&app, &name, |process| process.updated < cutoff(process));
-                    *app.lost.lock() = Some(updated);
+                    let mut lost = app.lost.lock();
+                    *lost = Some(lost.map_or(updated, |other| other.max(updated)));
                 }
             }
             let is_over = |app: &App| {

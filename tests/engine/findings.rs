@@ -131,6 +131,29 @@ fn a_growing_queue_is_a_backlog_and_a_batch_that_drains_is_not() {
 }
 
 #[test]
+fn a_backlog_outlasts_a_poll_that_fails_halfway_but_not_the_end_of_its_watch() {
+    let mut rig = Rig::default();
+    for t in (0..1200).step_by(10).map(f64::from) {
+        let is_read = t != 500.0 && t < 900.0;
+        let queues = is_read.then(|| json!({"name": "jobs", "length": 2.0 * t}));
+        rig.poll(t, "", json!({"queues": queues.as_slice()}));
+        rig.evaluate(t);
+    }
+    let [fired, resolved] = &rig.changes[..] else { panic!("{:#?}", rig.changes) };
+    assert_eq!((fired.kind, resolved.state), (Kind::QueueBacklog, FindingState::Resolved));
+    assert!(resolved.t > START + 900.0);
+}
+
+#[test]
+fn a_silent_app_was_last_heard_when_its_last_process_was() {
+    let mut rig = Rig::default();
+    rig.push(0.0, json!({"process": "b"}), json!({}));
+    rig.push(2.0, json!({"process": "a"}), json!({}));
+    rig.evaluate(3600.0);
+    assert_eq!(rig.engine.apps(START + 3600.0)[0].last_push, START + 2.0);
+}
+
+#[test]
 fn a_pool_is_oversized_only_after_a_whole_day() {
     let mut rig = Rig::default();
     let quiet = |t: f64| json!({"max": 500, "active": t / 60.0 % 4.0, "borrowed": t});

@@ -14,7 +14,7 @@ const SMALLEST: f64 = 100.0;
 
 pub fn check<'a>(case: &'a ServerCase) -> impl Iterator<Item = Claim<'a>> {
     let server = case.server;
-    server.queues.iter().filter(|_| server.outage.is_none()).filter_map(move |(name, floor)| {
+    server.queues.iter().filter(|_| server.outage.is_none()).filter_map(move |(name, (_, floor))| {
         let window = [SHORTEST, 3600.0, 86_400.0].into_iter().find(|window| grew_throughout(floor, server.polled, *window))?;
         let length = floor.steps().last()?.level;
         let growth = (length - floor.since(server.polled - window)) / window;

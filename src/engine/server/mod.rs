@@ -16,10 +16,11 @@ use super::{
     history::{History, or_unknown, sample},
     view::Condition,
 };
-use crate::model::{Info, Name, Outage, ServerSample, ServerStatus, Time};
+use crate::model::{Info, Name, Outage, QueueLength, ServerSample, ServerStatus, Time};
 
 /// Large lists are read at least once a minute.
 const LIST_LIFETIME: f64 = 100.0;
+const QUEUE_LIFETIME: f64 = 120.0;
 /// New connections a second.
 pub const FLOOD: f64 = 20.0;
 const PAUSES_KEPT: usize = 32;
@@ -84,7 +85,8 @@ pub struct Server {
     pub list: Option<Arc<ClientList>>,
     pub slow: SlowLog,
     pub pauses: VecDeque<Pause>,
-    pub queues: BTreeMap<Name, Floor>,
+    /// Each with when a poll last listed it.
+    pub queues: BTreeMap<Name, (Time, Floor)>,
     pub history: History<ServerLoad>,
 }
 
@@ -201,14 +203,20 @@ impl Server {
             load.parked = (list.census.states.blocked + list.census.states.subscribed) as f32;
             self.list = Some(Arc::new(list));
         }
-        self.queues.retain(|name, _| status.queues.iter().any(|queue| queue.name == *name));
-        for queue in &status.queues {
-            if let Some(length) = queue.length {
-                self.queues.entry(queue.name.clone()).or_default().observe(now, length);
-            }
-        }
+        self.follow_queues(now, &status.queues);
         (self.status, self.answered) = (status, Some(now));
         load
+    }
+
+    fn follow_queues(&mut self, now: Time, queues: &[QueueLength]) {
+        for queue in queues {
+            let (listed, floor) = self.queues.entry(queue.name.clone()).or_default();
+            *listed = now;
+            queue.length.into_iter().for_each(|length| floor.observe(now, length));
+        }
+        // A poll that fails halfway lists none, and must not erase their trends.
+        let patience = QUEUE_LIFETIME.max(3.0 * self.interval);
+        self.queues.retain(|_, (listed, _)| now - *listed <= patience);
     }
 
     /// The last list of connections, unless it is too old to speak for now.
