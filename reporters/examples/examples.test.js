@@ -76,8 +76,18 @@ const examples = {
   node: {
     command: [process.execPath, "node/main.js"],
     pools: {
-      cache: { ...full, library: "node-redis", pending: 0 },
-      jobs: { library: "generic-pool", max: 1, active: 1, idle: 0, pending: 2 },
+      cache: { ...full, library: "node-redis", pending: 0, created: 2 },
+      jobs: {
+        library: "generic-pool",
+        max: 1,
+        max_wait_seconds: -1,
+        active: 1,
+        idle: 0,
+        pending: 2,
+        created: 1,
+        borrowed: 2,
+        timeouts: 0,
+      },
     },
   },
   rust: {
@@ -109,7 +119,7 @@ for (const [app, { command, pools }] of Object.entries(examples)) {
         const row = rows.find((pool) => pool.name === name);
         assert.deepEqual(row, { ...row, ...numbers, server: redis });
       }
-      assert.ok(rows.find((pool) => pool.name === "cache").hold_seconds > 0);
+      assert.ok(rows.every((pool) => pool.hold_seconds > 0));
       assert.ok(refused.length > 2);
     });
 

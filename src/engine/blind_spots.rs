@@ -59,6 +59,10 @@ pub fn of_pool(report: &PoolReport, join: Join) -> Vec<String> {
             "It does not report timeouts, so failing callers are inferred from waiting ones.",
         ),
         (
+            pooled && report.max_wait_seconds.is_none(),
+            "It does not report max_wait_seconds, so nested borrows that time out cannot be proven.",
+        ),
+        (
             pooled && report.borrowed.is_none(),
             "It does not report borrowed, so more traffic cannot be told from longer holds, and it cannot be sized.",
         ),
@@ -67,7 +71,7 @@ pub fn of_pool(report: &PoolReport, join: Join) -> Vec<String> {
             "It does not report hold_seconds, so hold time is estimated from active and the borrow rate.",
         ),
         (
-            pooled && report.created.is_none(),
+            pooled && !report.counts_connections(),
             "It does not report created, so churn shows only on the server.",
         ),
         (

@@ -1,5 +1,7 @@
 //! What each client library calls its settings, so that a fix can be pasted.
 
+use crate::model::{PoolReport, title::family};
+
 pub struct Library {
     names: &'static [&'static str],
     pub max: &'static str,
@@ -39,38 +41,72 @@ const COMMONS: Library = Library {
 };
 
 macro_rules! spring {
-    ($client:literal, $idle_limit:literal) => {
+    ($name:literal, $prefix:literal, $before_evictor:literal, $after_evictor:literal) => {
         Library {
-            names: &[concat!("spring-", $client)],
-            max: concat!("spring.data.redis.", $client, ".pool.max-active"),
-            min_idle: Some(concat!("spring.data.redis.", $client, ".pool.min-idle")),
-            max_idle: Some(concat!("spring.data.redis.", $client, ".pool.max-idle")),
-            max_wait: Some(concat!("spring.data.redis.", $client, ".pool.max-wait")),
-            idle_limit: $idle_limit,
+            names: &[$name],
+            max: concat!($prefix, ".pool.max-active"),
+            min_idle: Some(concat!($prefix, ".pool.min-idle")),
+            max_idle: Some(concat!($prefix, ".pool.max-idle")),
+            max_wait: Some(concat!($prefix, ".pool.max-wait")),
+            idle_limit: concat!(
+                $before_evictor,
+                $prefix,
+                ".pool.time-between-eviction-runs",
+                $after_evictor
+            ),
             release: "by closing each RedisConnection and Cursor with try-with-resources",
             ..GENERIC
         }
     };
+    (jedis, $name:literal, $prefix:literal) => {
+        spring!($name, $prefix, "", "")
+    };
+    // Unlike Jedis's, this evictor tests nothing and waits for 30 idle minutes.
+    (lettuce, $name:literal, $prefix:literal) => {
+        spring!($name, $prefix, "minEvictableIdleDuration (set in code, and checked every ", ")")
+    };
 }
+
+const REDISSON: Library = Library {
+    names: &["redisson"],
+    max: "connectionPoolSize",
+    min_idle: Some("connectionMinimumIdleSize"),
+    max_idle: None,
+    max_wait: None,
+    idle_limit: "idleConnectionTimeout (pingConnectionInterval tests those that it keeps)",
+    reconnects_quietly: true,
+    ..GENERIC
+};
+
+macro_rules! redisson {
+    ($role:literal) => {
+        Library {
+            max: concat!($role, "ConnectionPoolSize"),
+            min_idle: Some(concat!($role, "ConnectionMinimumIdleSize")),
+            ..REDISSON
+        }
+    };
+}
+
+const GO_REDIS: Library = Library {
+    names: &["go-redis"],
+    max: "PoolSize",
+    min_idle: Some("MinIdleConns"),
+    max_idle: Some("MaxIdleConns"),
+    max_wait: Some("PoolTimeout"),
+    idle_limit: "ConnMaxIdleTime",
+    release: "with defer conn.Close()",
+    reconnects_quietly: true,
+    ..GENERIC
+};
 
 const LIBRARIES: &[Library] = &[
     COMMONS,
-    spring!("jedis", "spring.data.redis.jedis.pool.time-between-eviction-runs"),
-    // Unlike Jedis's, this evictor tests nothing and waits for 30 idle minutes.
-    spring!(
-        "lettuce",
-        "minEvictableIdleDuration (set in code, and checked every spring.data.redis.lettuce.pool.time-between-eviction-runs)"
-    ),
-    Library {
-        names: &["redisson"],
-        max: "connectionPoolSize",
-        min_idle: Some("connectionMinimumIdleSize"),
-        max_idle: None,
-        max_wait: None,
-        idle_limit: "idleConnectionTimeout (pingConnectionInterval tests those that it keeps)",
-        reconnects_quietly: true,
-        ..GENERIC
-    },
+    spring!(jedis, "spring-jedis", "spring.data.redis.jedis"),
+    spring!(lettuce, "spring-lettuce", "spring.data.redis.lettuce"),
+    spring!(jedis, "spring2-jedis", "spring.redis.jedis"),
+    spring!(lettuce, "spring2-lettuce", "spring.redis.lettuce"),
+    REDISSON,
     Library {
         names: &["hikaricp"],
         max: "maximumPoolSize",
@@ -89,17 +125,7 @@ const LIBRARIES: &[Library] = &[
         is_redis: false,
         ..COMMONS
     },
-    Library {
-        names: &["go-redis"],
-        max: "PoolSize",
-        min_idle: Some("MinIdleConns"),
-        max_idle: Some("MaxIdleConns"),
-        max_wait: Some("PoolTimeout"),
-        idle_limit: "ConnMaxIdleTime",
-        release: "with defer conn.Close()",
-        reconnects_quietly: true,
-        ..GENERIC
-    },
+    GO_REDIS,
     Library {
         names: &["redigo"],
         max: "MaxActive",
@@ -174,7 +200,19 @@ const LIBRARIES: &[Library] = &[
 ];
 
 impl Library {
-    pub fn named(name: Option<&str>) -> &'static Self {
+    pub fn of(report: &PoolReport) -> &'static Self {
+        let library = Self::named(report.library.as_deref());
+        if library.names == REDISSON.names {
+            redisson_role(&report.name)
+        } else if library.names == GO_REDIS.names && report.max_wait_seconds == Some(0.0) {
+            // Only this lower cap makes go-redis refuse at once, and PoolTimeout has no say in that.
+            &Library { max: "MaxActiveConns (and PoolSize)", max_wait: None, ..GO_REDIS }
+        } else {
+            library
+        }
+    }
+
+    fn named(name: Option<&str>) -> &'static Self {
         let matches = |library: &&Self| {
             name.is_some_and(|name| library.names.iter().any(|own| own.eq_ignore_ascii_case(name)))
         };
@@ -182,9 +220,47 @@ impl Library {
     }
 }
 
+/// Each role has settings of its own. The agent, and OpenTelemetry's, tell it in the pool's name.
+fn redisson_role(pool: &str) -> &'static Library {
+    let name = family(pool);
+    if name.ends_with(".pubsub") || name.starts_with("subscription-") {
+        &redisson!("subscription")
+    } else if name.ends_with(".replica") {
+        &redisson!("slave")
+    } else if name != pool {
+        &redisson!("master")
+    } else {
+        &REDISSON
+    }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::Library;
+    use super::{Library, PoolReport};
+
+    #[test]
+    fn the_size_is_named_as_the_setting_that_limits_this_pool() {
+        for (library, name, max_wait_seconds, setting) in [
+            ("redisson", "Carts", None, "connectionPoolSize"),
+            ("redisson", "Carts@10.0.0.1:7000", None, "masterConnectionPoolSize"),
+            ("redisson", "Carts.replica@10.0.0.2:7000", None, "slaveConnectionPoolSize"),
+            (
+                "redisson",
+                "Carts.replica.pubsub@10.0.0.2:7000",
+                None,
+                "subscriptionConnectionPoolSize",
+            ),
+            ("redisson", "subscription-10.0.0.1:7000", None, "subscriptionConnectionPoolSize"),
+            ("go-redis", "carts", Some(6.0), "PoolSize"),
+            ("go-redis", "carts", Some(0.0), "MaxActiveConns (and PoolSize)"),
+            ("spring-jedis", "carts", None, "spring.data.redis.jedis.pool.max-active"),
+            ("spring2-lettuce", "carts", None, "spring.redis.lettuce.pool.max-active"),
+        ] {
+            let (name, library) = (name.into(), Some(library.into()));
+            let report = PoolReport { name, library, max_wait_seconds, ..PoolReport::default() };
+            assert_eq!(Library::of(&report).max, setting);
+        }
+    }
 
     #[test]
     fn an_idle_limit_comes_with_the_setting_without_which_it_misses_connections() {

@@ -282,6 +282,11 @@ impl PoolReport {
         self.max.filter(|max| *max > 0.0 && *max < f64::from(i32::MAX))
     }
 
+    /// Whether it tells how many connections it opens, if only by those that it closes and keeps.
+    pub fn counts_connections(&self) -> bool {
+        self.created.is_some() || (self.destroyed.is_some() && self.idle.is_some())
+    }
+
     /// Borrowed connections, without those kept on purpose.
     pub fn in_use(&self) -> f64 {
         (self.active - self.pinned.unwrap_or(0.0)).max(0.0)

@@ -25,6 +25,24 @@ fn rates_are_right_at_every_push_interval() {
 }
 
 #[test]
+fn one_total_of_connections_and_the_size_tell_the_rate_of_the_other() {
+    let rates = |pool: fn(f64) -> Value| {
+        let mut rig = Rig::default();
+        rig.run(0..301, 5, pool);
+        let pool = rig.pool(300.0);
+        [pool.created_rate, pool.destroyed_rate]
+    };
+    assert_eq!(rates(|t| json!({"max": -1, "idle": t, "created": 3.0 * t})), [3.0, 2.0].map(Some));
+    assert_eq!(
+        rates(|t| json!({"max": -1, "idle": t, "destroyed": 2.0 * t})),
+        [3.0, 2.0].map(Some)
+    );
+    assert_eq!(rates(|t| json!({"created": 3.0 * t})), [Some(3.0), None]);
+    // A borrow between the readings of the two gauges is counted twice, or not at all.
+    assert_eq!(rates(|t| json!({"idle": 9.0 + t % 3.0, "created": 10})), [0.0, 0.0].map(Some));
+}
+
+#[test]
 fn what_is_not_pushed_is_unknown() {
     let mut rig = Rig::default();
     rig.run(0..100, 5, |_| json!({"active": 3, "max": null}));

@@ -11,6 +11,7 @@
 mod curve;
 mod dump;
 mod judge;
+mod routes;
 mod scenarios;
 mod spec;
 mod stage;
@@ -44,16 +45,8 @@ fn cases() -> Vec<(Scenario, u64)> {
             None => number(&text)..number(&text) + 1,
         }
     });
-    let mut cases = Vec::new();
-    for (scenarios, usual_seeds) in [(scenarios::short(), 0..3), (scenarios::long(), 0..1)] {
-        for scenario in scenarios {
-            if only.split(',').any(|part| scenario.name().contains(part)) {
-                cases.extend(
-                    seeds.clone().unwrap_or(usual_seeds.clone()).map(|seed| (scenario, seed)),
-                );
-            }
-        }
-    }
+    let mut cases = scenarios::with_seeds(seeds);
+    cases.retain(|(scenario, _)| only.split(',').any(|part| scenario.name().contains(part)));
     cases
 }
 

@@ -20,6 +20,7 @@ pub const SUBJECT: &str = "checkout";
 pub const REQUEST: Step = Step::Borrow("SessionStore.get(SessionStore.java:27)");
 
 /// What really happened.
+#[derive(Clone)]
 pub struct Truth {
     /// None if all was well.
     pub cause: Option<Kind>,
@@ -37,6 +38,7 @@ pub struct Truth {
     pub repaired: Option<f64>,
 }
 
+#[derive(Clone)]
 pub struct Recording {
     pub setup: Setup,
     pub truth: Truth,
@@ -62,9 +64,9 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(cause: Option<Kind>, seed: u64) -> Self {
+    pub fn new(cause: Option<Kind>, seed: u64, adjust: fn(Setup) -> Setup) -> Self {
         let mut rng = Rng::with_seed(seed);
-        let world = World::new(Setup::random(&mut rng), rng.fork());
+        let world = World::new(adjust(Setup::random(&mut rng)), rng.fork());
         let mut stage = Self {
             world,
             app: app(SUBJECT, Vec::new()),

@@ -21,6 +21,7 @@ const stop = report({
 
 await cache.connect();
 await cache.ping();
+await jobs.use((client) => client.ping());
 const finished = once(process.stdin.resume(), "end");
 const holders = [
   ...[1, 2].map(() => cache.execute(() => finished)),

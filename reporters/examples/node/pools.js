@@ -8,7 +8,8 @@ import { TimeoutError } from "@redis/client";
  * @returns {import("./poolscope.js").Read}
  */
 export function nodeRedis(pool, { server, maximum = 100, acquireTimeout = 3000 }) {
-  const totals = { borrowed: 0, timeouts: 0, wait_seconds: 0, hold_seconds: 0 };
+  const totals = newTotals();
+  const seen = new WeakSet();
   // Every command borrows through execute() of the object behind the pool.
   const inner = /** @type {typeof pool} */ (Reflect.get(pool, "_self"));
   const execute = inner.execute;
@@ -20,6 +21,8 @@ export function nodeRedis(pool, { server, maximum = 100, acquireTimeout = 3000 }
     const timed = execute.call(this, async (client) => {
       lent = performance.now();
       totals.borrowed += 1;
+      if (!seen.has(client)) totals.created += 1;
+      seen.add(client);
       if (mustWait) totals.wait_seconds += (lent - asked) / 1000;
       try {
         return await task(client);
@@ -54,6 +57,34 @@ export function nodeRedis(pool, { server, maximum = 100, acquireTimeout = 3000 }
  * @returns {import("./poolscope.js").Read}
  */
 export function genericPool(pool, { server }) {
+  const totals = newTotals();
+  const lentAt = new WeakMap();
+  const acquire = pool.acquire;
+  pool.acquire = async function (priority) {
+    const asked = performance.now();
+    const mustWait = this.available <= this.pending;
+    try {
+      const client = await acquire.call(this, priority);
+      if (!lentAt.has(client)) totals.created += 1;
+      lentAt.set(client, performance.now());
+      totals.borrowed += 1;
+      return client;
+    } catch (error) {
+      totals.timeouts += 1;
+      throw error;
+    } finally {
+      if (mustWait) totals.wait_seconds += (performance.now() - asked) / 1000;
+    }
+  };
+  for (const name of /** @type {const} */ (["release", "destroy"])) {
+    const takeBack = pool[name];
+    pool[name] = function (client) {
+      if (this.isBorrowedResource(client) && lentAt.has(client)) {
+        totals.hold_seconds += (performance.now() - lentAt.get(client)) / 1000;
+      }
+      return takeBack.call(this, client);
+    };
+  }
   return weakly(
     pool,
     (live) =>
@@ -61,11 +92,18 @@ export function genericPool(pool, { server }) {
         library: "generic-pool",
         server,
         max: live.max,
+        max_wait_seconds: Reflect.get(live, "_config").acquireTimeoutMillis / 1000 || -1,
         active: live.borrowed,
         idle: live.available,
         pending: live.pending,
+        ...totals,
       },
   );
+}
+
+/** A connection counts as created when it is first lent, since neither pool tells of opening one. */
+function newTotals() {
+  return { created: 0, borrowed: 0, timeouts: 0, wait_seconds: 0, hold_seconds: 0 };
 }
 
 /**

@@ -133,7 +133,7 @@ impl Measured {
     }
 
     fn settings(&self, sizing: &Sizing) -> Vec<SettingAdvice> {
-        let (report, library) = (&self.report, Library::named(self.report.library.as_deref()));
+        let (report, library) = (&self.report, Library::of(&self.report));
         let wait = report
             .max_wait_seconds
             .filter(|wait| (0.3..=WAIT_LIMIT).contains(wait))
@@ -154,7 +154,7 @@ impl Measured {
         if self.is_multiplexed() {
             return Vec::new();
         }
-        let (report, library) = (&self.report, Library::named(self.report.library.as_deref()));
+        let (report, library) = (&self.report, Library::of(&self.report));
         let waits_for_ever = library.max_wait.filter(|_| {
             report.max_wait_seconds.is_some_and(|wait| wait < 0.0) && report.limit().is_some()
         });

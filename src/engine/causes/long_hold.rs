@@ -4,7 +4,7 @@ use super::{app_stall, nested_borrow, sentences};
 use crate::{
     engine::{
         diagnosis::{
-            case::{Claim, PoolCase, Story},
+            case::{Claim, PoolCase, ServerCase, Story},
             demand::Demand,
             join::Cohort,
         },
@@ -31,6 +31,8 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         f64::from(strain.during.destroyed * strain.during.span) >= 0.75 * capacity
     });
     let other_causes = case.parked().most >= capacity / 3.0
+        || (!case.is_firing(Kind::LongHold)
+            && just_unblocked(server, demand.hold) >= capacity / 3.0)
         || (breaks_connections && !keeps_few_idle(case))
         || server.is_overloaded()
         || server
@@ -51,6 +53,14 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
             story(case, demand, capacity)
         })
     })
+}
+
+/// A blocking command's time shows as hold time only when it ends, and then the list has lost it.
+fn just_unblocked(case: &ServerCase, hold: f64) -> f64 {
+    let server = case.server;
+    let polls = server.history.since(server.polled - hold.min(120.0));
+    let most = polls.filter_map(|poll| known(poll.blocked)).fold(0.0, f64::max);
+    most - server.status.info.blocked_clients.unwrap_or(most)
 }
 
 fn keeps_few_idle(case: &PoolCase) -> bool {

@@ -7,6 +7,7 @@ use crate::{
             case::{Claim, PoolCase, Story},
             join::Cohort,
             strain::Strain,
+            waves,
         },
         history::known,
     },
@@ -38,7 +39,9 @@ pub fn deadlock<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     let would_have_given_up =
         case.report.max_wait_seconds.is_some_and(|limit| (0.0..stuck_for - 5.0).contains(&limit));
     let standstill = case.pool.last(DEADLOCKED / 2.0);
-    let moving = standstill.borrowed > 0.0 || standstill.timeouts > 0.0;
+    let moving = standstill.borrowed > 0.0
+        || standstill.timeouts > 0.0
+        || (case.report.borrowed.is_none() && !is_quiet_on_server(case, full_since));
     if stuck_for < DEADLOCKED
         || would_have_given_up
         || moving
@@ -51,6 +54,16 @@ pub fn deadlock<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         words::duration(stuck_for.round())
     );
     Some(claim(case, "is deadlocked", evidence, full_since))
+}
+
+/// With no count of borrows, a pool that lends flat out looks just as full, and only the server can tell.
+fn is_quiet_on_server(case: &PoolCase, full_since: Time) -> bool {
+    case.seen_after(full_since + DEADLOCKED / 2.0).is_some_and(|cohort| {
+        let others = (cohort.total() - case.member.size).max(0.0);
+        let quiet = cohort.profile().quiet_for(cohort.list.t - full_since - AT_ONCE);
+        let went_quiet_then = idle_times(case).into_iter().filter(|idle| *idle >= DEADLOCKED / 2.0);
+        (quiet - others).max(went_quiet_then.count() as f64) >= 0.75 * case.report.in_use()
+    })
 }
 
 fn stuck_at_once(case: &PoolCase, full_since: Time) -> bool {
@@ -96,11 +109,12 @@ pub fn in_waves<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
 /// Whether holders may be waiting for a second connection, for all that has been seen.
 pub fn is_possible(case: &PoolCase, hold: f64) -> bool {
     let enough_wait = |strain: &Strain| {
-        f64::from(strain.during.pending.max(strain.during.waiting))
-            >= 0.5 * case.report.capacity().unwrap_or(0.0)
+        let waiting = known(strain.during.pending.max(strain.during.waiting));
+        waiting.is_none_or(|callers| callers >= 0.5 * case.report.capacity().unwrap_or(0.0))
     };
     let stands_still = case.pool.last(0.0).borrowed == 0.0;
-    match (case.waves, case.report.max_wait_seconds) {
+    let limit = waves::wait_limit(case);
+    let in_waves = match (case.waves, limit) {
         (Some(waves), Some(limit)) => {
             case.strain.is_some_and(enough_wait)
                 && !waves.are_ruled_out(limit)
@@ -111,8 +125,10 @@ pub fn is_possible(case: &PoolCase, hold: f64) -> bool {
                 && known(case.pool.last(30.0).pending)
                     >= case.report.capacity().map(|capacity| capacity / 2.0)
         }
-        _ => stands_still && every_holder_waits(case),
-    }
+        _ => false,
+    };
+    let may_wait_for_ever = case.report.max_wait_seconds.is_none_or(|limit| limit <= 0.0);
+    in_waves || (may_wait_for_ever && stands_still && every_holder_waits(case))
 }
 
 fn idle_times(case: &PoolCase) -> Vec<f64> {

@@ -1,6 +1,6 @@
 //! A client opens a connection for each request.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::sentences;
 use crate::{
@@ -77,6 +77,11 @@ fn story(case: &ServerCase, rate: f64) -> Story {
     let recent = server.history.last(30.0);
     let quiet = server.history.newest_first().find(|load| f64::from(load.accepted) < rate / 4.0);
     let commands_each = recent.and_then(|load| known(load.commands / load.accepted));
+    let uncounting =
+        case.members.iter().filter(|member| matches!(member.opening, Opening::AtMost(_)));
+    let uncounting: BTreeSet<_> =
+        uncounting.map(|member| case.groups[member.group].title()).collect();
+    let uncounting = Vec::from_iter(uncounting);
     Story {
         summary: format!(
             "{} opens and closes {} to {} instead of keeping them.",
@@ -87,6 +92,7 @@ fn story(case: &ServerCase, rate: f64) -> Story {
         evidence: sentences([
             Some("The server accepts that many more than the reporting pools open, and its number of connections does not grow.".into()),
             commands_each.map(|count| format!("It runs only {} for each connection that it accepts.", words::count(count, "command"))),
+            (!uncounting.is_empty()).then(|| format!("It may instead be a pool that keeps replacing idle or broken connections, and reports neither created nor destroyed: {}.", words::list(&uncounting, 3))),
             culprit.is_none().then(|| "They are too short-lived to show in CLIENT LIST; `ss -tn state time-wait` on the server's host shows where they come from.".into()),
         ]),
         culprit: culprit.map(String::from),

@@ -55,19 +55,23 @@ fn cut_off<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     let dead = (cohort.surely_open - cohort.total()).floor();
     // One that does close some may have closed a few more since its last push.
     let least = if cohort.closing > 0.0 { (0.25 * cohort.pooled).clamp(4.0, 10.0) } else { 2.0 };
+    // One that keeps no count may itself be replacing them, which the next list shows.
+    let is_sure =
+        case.report.counts_connections() || cut.at_timeout.is_some() || cohort.list.t > cut.t;
     let is_fooled = dead >= least
+        && is_sure
         && case.member.idle >= 2.0
         && (cut.at_timeout.is_some() || cut.count >= 0.3 * dead);
     let library = case.library();
     let harmless = library.reconnects_quietly && case.strain.is_none() && cut.at_timeout.is_some();
     let never_closes_any =
-        case.report.destroyed.is_none() || case.pool.last(2.0 * patience).destroyed == 0.0;
+        !case.report.counts_connections() || case.pool.last(2.0 * patience).destroyed == 0.0;
     // A client that reconnects by itself keeps its count, so only the replacing shows.
     let was_idle = cut.at_timeout.is_some()
         || (cut.idle_between.0 >= 10.0
             && cut.count <= case.member.idle
             && cohort.closing == 0.0
-            && (case.report.destroyed.is_some() || library.max_idle.is_none()));
+            && (case.report.counts_connections() || library.max_idle.is_none()));
     let are_replaced = was_idle
         && cut.count >= 2.0
         && never_closes_any

@@ -202,7 +202,7 @@ impl<'a> PoolCase<'a> {
     }
 
     pub fn library(&self) -> &'static Library {
-        Library::named(self.report.library.as_deref())
+        Library::of(self.report)
     }
 
     pub fn is_firing(&self, kind: Kind) -> bool {

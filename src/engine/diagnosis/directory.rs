@@ -37,7 +37,7 @@ impl<'a> Directory<'a> {
         if let Some(server) = &report.server {
             return self.by_name.get(server).copied().or_else(|| self.named(server));
         }
-        if !Library::named(report.library.as_deref()).is_redis {
+        if !Library::of(report).is_redis {
             return None;
         }
         let (names, addresses) = self.clients.get_or_init(|| self.sightings());

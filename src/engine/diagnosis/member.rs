@@ -112,7 +112,7 @@ impl Member {
 
 fn opening(pool: &Pool, recent: &PoolSample, last: &PoolSample) -> Opening {
     let report = &pool.report;
-    if report.created.is_some() {
+    if report.counts_connections() {
         let rate = known(recent.created.max(last.created));
         return rate.map_or(Opening::NotYetKnown, Opening::Counted);
     }
@@ -122,7 +122,7 @@ fn opening(pool: &Pool, recent: &PoolSample, last: &PoolSample) -> Opening {
             && report.max.is_none_or(|max| most < max || max < 0.0)
             && f64::from(pool.last(600.0).active_most) > most
     });
-    if keeps_too_few && Library::named(report.library.as_deref()).is_redis {
+    if keeps_too_few && Library::of(report).is_redis {
         return Opening::AtMost(borrow_rate);
     }
     let sizes = || {

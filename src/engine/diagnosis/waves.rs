@@ -7,6 +7,7 @@ use super::{case::PoolCase, join::Cohort};
 use crate::model::Time;
 
 const FORGOTTEN_AFTER: f64 = 300.0;
+const ASSUMED_LIMIT: f64 = 10.0;
 
 /// Looks at the pool and at the server's list since the strain began, counted by what they showed.
 #[derive(Clone, Copy, Default)]
@@ -32,7 +33,7 @@ impl Waves {
             return earlier
                 .filter(|waves| case.now - waves.pushed.max(waves.listed) < FORGOTTEN_AFTER);
         };
-        let limit = case.report.max_wait_seconds.filter(|limit| *limit > 0.0)?;
+        let limit = wait_limit(case).filter(|limit| *limit > 0.0)?;
         let capacity = case.report.capacity()?;
         let mut waves = earlier.unwrap_or_default();
         if case.pool.updated > waves.pushed && case.share_in_use() >= 1.0 {
@@ -45,6 +46,7 @@ impl Waves {
             waves.listed = cohort.list.t;
             waves.look_at_list(case, cohort, limit, capacity);
         }
+        waves.overdue &= case.report.max_wait_seconds.is_some();
         Some(waves)
     }
 
@@ -130,6 +132,15 @@ impl Waves {
             limit >= 1.0 && now + self.scattered >= 8 && second_ago + self.standstills == 0;
         self.overdue || (!self.near_limit && (scatter || never_still))
     }
+}
+
+/// As reported. Metrics leave it out; then a generous one is assumed, unless no caller ever gives up.
+pub fn wait_limit(case: &PoolCase) -> Option<f64> {
+    let guess = || {
+        let may_give_up = case.report.timeouts.is_none() || case.strain?.timeouts > 0.0;
+        case.demand().filter(|_| may_give_up).map(|demand| ASSUMED_LIMIT.max(2.0 * demand.hold))
+    };
+    case.report.max_wait_seconds.or_else(guess)
 }
 
 /// Whether these longest-held connections were borrowed far closer together than a steady flow would give.

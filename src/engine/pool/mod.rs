@@ -88,6 +88,8 @@ pub struct Pool {
     /// Its last push with any sign of a caller waiting. Most pools have none, and need no closer look.
     pub last_wait: Time,
     pub streaks: Streaks,
+    /// What `balance` found below zero. Gauges are read a moment apart, and such errors must cancel out.
+    imbalance: f32,
     /// The longest borrow of the last hour that is known to have ended, and when it did.
     longest_returned: (Time, f64),
     pub notes: Notes,
@@ -110,6 +112,7 @@ impl Pool {
             noise: 0.0,
             last_wait: f64::NEG_INFINITY,
             streaks: Streaks::default(),
+            imbalance: 0.0,
             longest_returned: (0.0, 0.0),
             notes: Notes::default(),
         };
@@ -133,7 +136,8 @@ impl Pool {
         let possible = impossibility(&report).is_none();
         keep_streak(&mut self.streaks.impossible, !possible, now);
         if possible {
-            let sample = self.sample(&report, arrival);
+            let mut sample = self.sample(&report, arrival);
+            self.balance(&mut sample, &report, arrival.restarted.is_some());
             let has_waited = growth(self.report.waited, report.waited, false) > Some(0.0);
             if sample.pending > 0.0 || sample.timeouts > 0.0 || sample.waiting >= 0.1 || has_waited
             {
@@ -189,6 +193,21 @@ impl Pool {
             timeouts: rate(|pool| pool.timeouts),
             waiting: or_from_mean(rate(|pool| pool.wait_seconds), report.mean_wait_seconds),
             holding: or_from_mean(rate(|pool| pool.hold_seconds), report.mean_hold_seconds),
+        }
+    }
+
+    /// What was opened and is not there has been closed, so either total tells the rate of the other.
+    fn balance(&mut self, sample: &mut PoolSample, report: &PoolReport, restarted: bool) {
+        let size = |pool: &PoolReport| or_unknown(pool.idle.map(|idle| idle + pool.active));
+        let grown = size(report) - if restarted { 0.0 } else { size(&self.report) };
+        let (missing, count) = match (report.created, report.destroyed) {
+            (Some(_), None) => (&mut sample.destroyed, sample.created * sample.span - grown),
+            (None, Some(_)) => (&mut sample.created, sample.destroyed * sample.span + grown),
+            _ => return,
+        };
+        if count.is_finite() {
+            let count = count + if restarted { 0.0 } else { self.imbalance };
+            (*missing, self.imbalance) = (count.max(0.0) / sample.span, count.min(0.0));
         }
     }
 

@@ -19,9 +19,14 @@ mod leaks;
 mod load;
 mod server;
 
+use std::ops::Range;
+
 use poolscope::model::Kind;
 
-use crate::stage::{Recording, Stage};
+use crate::{
+    stage::{Recording, Stage},
+    world::Setup,
+};
 
 #[derive(Clone, Copy)]
 pub struct Scenario {
@@ -36,10 +41,14 @@ impl Scenario {
     }
 
     pub fn play(&self, seed: u64) -> Recording {
+        self.play_with(seed, |setup| setup)
+    }
+
+    pub fn play_with(&self, seed: u64, adjust: fn(Setup) -> Setup) -> Recording {
         let mix = |seed: u64, byte: u8| seed.wrapping_mul(0x100_0000_01b3) ^ u64::from(byte);
         let mut seeds = fastrand::Rng::with_seed(self.name().bytes().fold(seed, mix));
         let attempt = |_| {
-            let mut stage = Stage::new(self.cause, seeds.u64(..));
+            let mut stage = Stage::new(self.cause, seeds.u64(..), adjust);
             (self.stage)(&mut stage);
             stage.play()
         };
@@ -47,6 +56,17 @@ impl Scenario {
             .find_map(attempt)
             .unwrap_or_else(|| panic!("{} does not play as meant", self.name()))
     }
+}
+
+/// Each scenario with each of these seeds, or of its usual ones.
+pub fn with_seeds(seeds: Option<Range<u64>>) -> Vec<(Scenario, u64)> {
+    let mut cases = Vec::new();
+    for (scenarios, usual) in [(short(), 0..3), (long(), 0..1)] {
+        for scenario in scenarios {
+            cases.extend(seeds.clone().unwrap_or(usual.clone()).map(|seed| (scenario, seed)));
+        }
+    }
+    cases
 }
 
 /// Those that take minutes.
