@@ -69,11 +69,10 @@ def test_each_celery_worker_reports_for_itself(launch, server, scope, collector,
     assert goodbyes(collector) == {*expected, f"{socket.gethostname()}:{main.pid}"}
 
 
-@pytest.mark.parametrize(("way", "borrows"), [("multiprocessing", 3), ("c", 2)])
-def test_a_forked_child_has_its_own_identity(way, borrows, launch, scope, collector, app):
-    # With no fork hooks, the child is noticed only in the course of its first borrow.
+@pytest.mark.parametrize("way", ["multiprocessing", "c"])
+def test_a_forked_child_has_its_own_identity(way, launch, scope, collector, app):
     parent = launch("forks.py", way, url=f"{scope.url},{collector.url}", POOLSCOPE_INTERVAL="1")
-    until(lambda: sorted(caches(scope, app).values()) == [1, borrows])
+    until(lambda: sorted(caches(scope, app).values()) == [1, 3])
     until(lambda: len({push["started"] for push in collector.pushes}) == 2)
     parent.communicate(timeout=60)
     assert len(goodbyes(collector)) == 2

@@ -11,7 +11,7 @@ import pytest
 import redis
 
 import poolscope
-from poolscope import _ledger, _sender
+from poolscope import _hooks, _ledger, _sender
 from poolscope._reporter import reporter
 from poolscope._settings import Endpoint
 
@@ -130,7 +130,8 @@ def test_sites_are_rationed_until_poolscope_asks(server, collector, app, monkeyp
     client.ping()
     (account,) = reporter.registry.ledgers[id(client.connection_pool)].accounts
     clock = [time.monotonic()]
-    monkeypatch.setattr(_ledger, "monotonic", lambda: clock[0])
+    for module in (_hooks, _ledger):
+        monkeypatch.setattr(module, "monotonic", lambda: clock[0])
 
     def captured_of_1000_in_a_second():
         collector.fresh()
@@ -139,7 +140,7 @@ def test_sites_are_rationed_until_poolscope_asks(server, collector, app, monkeyp
         for _ in range(1000):
             clock[0] += 0.001
             client.ping()
-            captured += account.site is not None
+            captured += account.site_since == clock[0]
         return captured
 
     burst_and_a_second = pytest.approx(220, abs=2)
@@ -148,3 +149,20 @@ def test_sites_are_rationed_until_poolscope_asks(server, collector, app, monkeyp
     assert captured_of_1000_in_a_second() == 1000
     collector.answer = b"{}"
     assert captured_of_1000_in_a_second() == burst_and_a_second
+
+    # A borrow that is past the ration must not be given the line of an earlier one.
+    clock[0] -= 1
+    client.connection_pool.get_connection()
+    assert [held["site"] for held in collector.fresh()[app]["held"]] == [None]
+
+
+def test_a_pool_that_cannot_be_read_is_not_said_to_have_closed(collector, server, app):
+    poolscope.start(url=collector.url, interval=0.1)
+    client = redis.Redis.from_url(server.url, client_name=app)
+    client.ping()
+    assert app in collector.fresh()
+    assert collector.pushes[-1]["complete"] is True
+
+    del client.connection_pool.max_connections
+    assert app not in collector.fresh()
+    assert collector.pushes[-1]["complete"] is False

@@ -88,6 +88,21 @@ type unused interface {
 	Read() (Report, bool)
 }
 
+func TestConnectionsThatComeAndGoDoNotPileUp(t *testing.T) {
+	var ledger Ledger
+	ledger.Lend(0, &net.TCPAddr{Port: 7}, 0)
+	for id := uint64(1); id <= 10*spareEntries; id++ {
+		ledger.Lend(id, nil, 0)
+		ledger.TakeBack(id, time.Second)
+		ledger.TakeBack(id, time.Minute)
+	}
+	report := Report{Active: 5}
+	ledger.Fill(&report)
+	if len(ledger.loans) > 2*spareEntries || len(report.Held) != 1 || report.Held[0].Port != 7 || report.HoldSeconds != 10*spareEntries {
+		t.Fatalf("%d entries, %+v", len(ledger.loans), report)
+	}
+}
+
 func TestOnlyTheLongestHeldAreListed(t *testing.T) {
 	var ledger Ledger
 	for port := 1; port <= 40; port++ {

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	maxHeld = 32
+	maxHeld      = 32
+	spareEntries = 1024
 	// The time between two captures of a borrowing site in one pool, and how many may come at once.
 	siteGap        = time.Second / 100
 	suspectSiteGap = time.Second / 2000
@@ -28,6 +29,7 @@ type loan struct {
 	local  net.Addr
 	site   *stack
 	pinned bool
+	isOut  bool
 }
 
 // Ledger counts what the libraries do not: who has which connection, since when, and hold times.
@@ -36,8 +38,10 @@ type Ledger struct {
 	suspect  atomic.Bool
 	nextSite atomic.Int64
 
-	mu          sync.Mutex
-	loans       map[uint64]loan
+	mu sync.Mutex
+	// A returned connection keeps its entry, which makes its next borrow cheap.
+	loans       map[uint64]*loan
+	sweepAt     int
 	borrowed    uint64
 	holdSeconds float64
 }
@@ -52,12 +56,26 @@ func (l *Ledger) Lend(id uint64, local net.Addr, now time.Duration) {
 		site = captureStack()
 	}
 	l.mu.Lock()
-	if l.loans == nil {
-		l.loans = map[uint64]loan{}
+	entry := l.loans[id]
+	if entry == nil {
+		entry = l.add(id)
 	}
-	l.loans[id] = loan{since: now, local: local, site: site}
+	*entry = loan{since: now, local: local, site: site, isOut: true}
 	l.borrowed++
 	l.mu.Unlock()
+}
+
+// add makes an entry. Not every closing is heard of, so it drops the unused ones as they pile up.
+func (l *Ledger) add(id uint64) *loan {
+	if l.loans == nil {
+		l.loans = map[uint64]*loan{}
+	}
+	if len(l.loans) >= l.sweepAt {
+		maps.DeleteFunc(l.loans, func(_ uint64, entry *loan) bool { return !entry.isOut })
+		l.sweepAt = 2*len(l.loans) + spareEntries
+	}
+	l.loans[id] = &loan{}
+	return l.loans[id]
 }
 
 func (l *Ledger) maySpendOnSite(now time.Duration) bool {
@@ -81,8 +99,8 @@ func (l *Ledger) maySpendOnSite(now time.Duration) bool {
 // TakeBack ends a borrow, if there is one.
 func (l *Ledger) TakeBack(id uint64, now time.Duration) {
 	l.mu.Lock()
-	if ended, ok := l.loans[id]; ok {
-		delete(l.loans, id)
+	if ended := l.loans[id]; ended != nil && ended.isOut {
+		ended.isOut = false
 		if !ended.pinned {
 			l.holdSeconds += (now - ended.since).Seconds()
 		}
@@ -94,16 +112,20 @@ func (l *Ledger) TakeBack(id uint64, now time.Duration) {
 func (l *Ledger) Pin(id uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if kept, ok := l.loans[id]; ok {
+	if kept := l.loans[id]; kept != nil {
 		kept.pinned = true
-		l.loans[id] = kept
 	}
 }
 
 // Fill adds the ledger's numbers to a report whose Active is set.
 func (l *Ledger) Fill(report *Report) {
 	l.mu.Lock()
-	loans := slices.Collect(maps.Values(l.loans))
+	var loans []loan
+	for _, entry := range l.loans {
+		if entry.isOut {
+			loans = append(loans, *entry)
+		}
+	}
 	report.Borrowed, report.HoldSeconds = l.borrowed, l.holdSeconds
 	l.mu.Unlock()
 	now := Now()

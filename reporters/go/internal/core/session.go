@@ -106,7 +106,7 @@ func (s *session) body(pools []Report) push {
 }
 
 // add takes in a pool, unless it is watched already. Pools that ask for one name get #2, #3 and so on.
-func (s *session) add(watch *Watch, name, suffix string, key any, attach func() Pool) {
+func (s *session) add(watch *Watch, suffix string, key any, attach func() Pool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.prune()
@@ -123,7 +123,7 @@ func (s *session) add(watch *Watch, name, suffix string, key any, attach func() 
 	}
 	for number, tail := 2, suffix; ; number, tail = number+1, fmt.Sprint("#", number, suffix) {
 		tail = clip(tail, maxNameBytes)
-		if unique := clip(name, maxNameBytes-len(tail)) + tail; !taken[unique] {
+		if unique := clip(watch.name, maxNameBytes-len(tail)) + tail; !taken[unique] {
 			s.entries = append(s.entries, &entry{watch: watch, pool: attach(), name: unique})
 			return
 		}

@@ -65,7 +65,7 @@ func NewWatch(name string) *Watch {
 // Add reports a pool under the watch's name and a suffix. attach is called only if the pool is new.
 func Add(w *Watch, suffix string, key any, attach func() Pool) {
 	if w.session != nil && !w.stopped.Load() {
-		w.session.add(w, w.name, suffix, key, attach)
+		w.session.add(w, suffix, key, attach)
 	}
 }
 

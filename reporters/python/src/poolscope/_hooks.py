@@ -9,11 +9,12 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from time import monotonic
 from types import FunctionType
 from typing import Any
 
-from ._ledger import Ledger, account_of, socket_of, take_back
-from ._pools import NodePool, is_empty
+from ._ledger import Ledger, Wait, account_of, socket_of, take_back
+from ._pools import NodePool
 from ._registry import Registry
 
 LIBRARIES = {"redis": "redis-py", "valkey": "valkey-py"}
@@ -30,12 +31,12 @@ class Hooks:
         self._pool_classes: list[type] = []
         self._keeper_classes: list[type] = []
         self._pipeline_classes: list[type] = []
-        self.installed: list[tuple[type, str, Any]] = []
         for flavour in (package, f"{package}.asyncio"):
             connection = importlib.import_module(f"{flavour}.connection")
             client = importlib.import_module(f"{flavour}.client")
             for pool in (connection.ConnectionPool, connection.BlockingConnectionPool):
                 blocking = pool is connection.BlockingConnectionPool
+                self._wrap(pool, "make_connection", self._make_connection)
                 self._wrap(pool, "get_connection", functools.partial(self._borrow, blocking=blocking))
                 self._wrap(pool, "release", self._release)
                 self._wrap(pool, "disconnect", self._close_pool)
@@ -67,40 +68,70 @@ class Hooks:
             original = vars(kind)[name]
             wrapper = functools.wraps(original)(hook(original))
             setattr(kind, name, wrapper)
-            self.installed.append((kind, name, wrapper))
+
+    def _ledger(self, pool: Any) -> Ledger | None:
+        return self._registry.ledgers.get(id(pool)) or self._registry.watch(pool, self._library)
+
+    def _make_connection(self, original: Method) -> Method:
+        """Meets a pool before it has lent anything, which spares each borrow a lookup."""
+
+        def make_connection(pool: Any, *args: Any, **kwargs: Any) -> Any:
+            self._ledger(pool)
+            return original(pool, *args, **kwargs)
+
+        return make_connection
 
     def _borrow(self, original: Method, blocking: bool) -> Method:
-        find, watch, library = self._registry.ledgers.get, self._registry.watch, self._library
-        bare = _without_argument_warning(original)
+        """The usual case of Ledger.lend is written out here, since each call shows in the app's speed."""
+        ledger_of, bare = self._ledger, _without_argument_warning(original)
 
         def borrow(pool: Any, *args: Any, **kwargs: Any) -> Any:
-            ledger = find(id(pool)) or watch(pool, library)
-            if ledger is None:
-                return original(pool, *args, **kwargs)
-            waiting_since = ledger.begin_wait() if blocking and is_empty(pool) else None
+            try:
+                wait = Wait(ledger_of(pool)) if blocking and not pool.pool.queue else None
+            except AttributeError:  # A queue class of the app's own.
+                wait = None
             try:
                 connection = original(pool, *args, **kwargs) if args or kwargs else bare(pool)
             except BaseException as error:
-                _note_failure(ledger, error, waiting_since)
+                _note_failure(ledger_of(pool), error, wait)
                 raise
-            if waiting_since is not None:
-                ledger.end_wait(waiting_since)
-            ledger.lend(connection)
+            if wait:
+                wait.end()
+            try:
+                account, now = connection._poolscope, monotonic()
+                if now < account.ledger.next_site and account.since is None:
+                    account.borrowed += 1
+                    account.since = now
+                    return connection
+            except AttributeError:
+                pass
+            if ledger := ledger_of(pool):
+                ledger.lend(connection)
             return connection
 
         async def borrow_async(pool: Any, *args: Any, **kwargs: Any) -> Any:
-            ledger = find(id(pool)) or watch(pool, library)
-            if ledger is None:
-                return await original(pool, *args, **kwargs)
-            waiting_since = ledger.begin_wait() if blocking and is_empty(pool) else None
+            try:
+                must_wait = blocking and not (pool._available_connections or pool.can_get_connection())
+            except AttributeError:
+                must_wait = False
+            wait = Wait(ledger_of(pool)) if must_wait else None
             try:
                 connection = await (original(pool, *args, **kwargs) if args or kwargs else bare(pool))
             except BaseException as error:
-                _note_failure(ledger, error, waiting_since)
+                _note_failure(ledger_of(pool), error, wait)
                 raise
-            if waiting_since is not None:
-                ledger.end_wait(waiting_since)
-            ledger.lend(connection)
+            if wait:
+                wait.end()
+            try:
+                account, now = connection._poolscope, monotonic()
+                if now < account.ledger.next_site and account.since is None:
+                    account.borrowed += 1
+                    account.since = now
+                    return connection
+            except AttributeError:
+                pass
+            if ledger := ledger_of(pool):
+                ledger.lend(connection)
             return connection
 
         return borrow_async if _is_async(original) else borrow
@@ -127,10 +158,19 @@ class Hooks:
         return borrow
 
     def _release(self, original: Method) -> Method:
+        """Likewise for take_back."""
         find = self._registry.ledgers.get
 
         def release(pool: Any, connection: Any) -> Any:
-            if not take_back(connection) and (ledger := find(id(pool))):
+            try:
+                account = connection._poolscope
+                since = account.since
+            except AttributeError:
+                since = None
+            if since is not None and since is not account.pinned_since:
+                account.since = None
+                account.hold_seconds += monotonic() - since
+            elif not take_back(connection) and (ledger := find(id(pool))):
                 ledger.note_unlent(connection)
             return original(pool, connection)
 
@@ -142,7 +182,7 @@ class Hooks:
         def disconnect(pool: Any, *args: Any, **kwargs: Any) -> Any:
             whole = args[0] if args else kwargs.get("inuse_connections", True)
             if whole and (ledger := find(id(getattr(pool, "_free", pool)))):
-                ledger.closed = True
+                ledger.close()
             return original(pool, *args, **kwargs)
 
         return _like(original, disconnect)
@@ -185,17 +225,19 @@ def installed_packages() -> list[str]:
     return [package for package in LIBRARIES if importlib.util.find_spec(package)]
 
 
-def _note_failure(ledger: Ledger, error: BaseException, waiting_since: float | None) -> None:
+def _note_failure(ledger: Ledger | None, error: BaseException, wait: Wait | None) -> None:
+    if ledger is None:
+        return
     # Before MaxConnectionsError, and in blocking pools still, only the text tells a refusal apart.
     refused = type(error).__name__ == "MaxConnectionsError" or error.args in (
         ("Too many connections",),
         ("No connection available.",),
     )
-    gave_up = waiting_since is not None and isinstance(error, asyncio.CancelledError)
+    gave_up = wait is not None and isinstance(error, asyncio.CancelledError)
     if refused or gave_up:
         ledger.note_timeout()
-    if waiting_since is not None:
-        ledger.end_wait(waiting_since)
+    if wait:
+        wait.end()
     if ledger.closed:
         ledger.reopened = True
 

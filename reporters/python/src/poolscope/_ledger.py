@@ -31,7 +31,7 @@ class Totals:
 class Account(Totals):
     """The totals and the current borrow of one connection object."""
 
-    __slots__ = ("connection", "ledger", "pinned_since", "port", "since", "site")
+    __slots__ = ("connection", "ledger", "pinned_since", "port", "since", "site", "site_since")
 
     def __init__(self, connection: object) -> None:
         super().__init__()
@@ -40,6 +40,7 @@ class Account(Totals):
         self.since: float | None = None
         self.pinned_since: float | None = None
         self.site: _sites.Site | None = None
+        self.site_since: float | None = None  # The borrow that the site is of.
         self.port: int | None = None
 
     def opened(self, socket: Any) -> None:
@@ -105,8 +106,8 @@ class Ledger:
         self.closed = False
         self.reopened = False
         self.site_gap = SITE_GAP
-        self._next_site = 0.0
-        self._lock = threading.RLock()
+        self.next_site = 0.0
+        self.lock = threading.RLock()
 
     def adopt(self, connection: Any) -> Account:
         account = account_of(connection)
@@ -125,12 +126,10 @@ class Ledger:
                 return
             now = monotonic()
             account.borrowed += 1
-            if now < self._next_site:
-                account.site = None
-            else:
+            if now >= self.next_site:
                 gap = self.site_gap
-                self._next_site = max(self._next_site, now - SITE_BURST * gap) + gap
-                account.site = _sites.capture()
+                self.next_site = max(self.next_site, now - SITE_BURST * gap) + gap
+                account.site, account.site_since = _sites.capture(), now
             account.since = now
             if self.closed:
                 self.reopened = True
@@ -143,20 +142,17 @@ class Ledger:
         if account is not None and account.ledger is None:
             self.adopt(connection)
 
-    def begin_wait(self) -> float:
-        with self._lock:
-            self.waiting += 1
-        return monotonic()
-
-    def end_wait(self, since: float) -> None:
-        with self._lock:
-            self.waiting -= 1
-            self.waited += 1
-            self.wait_seconds += monotonic() - since
-
     def note_timeout(self) -> None:
-        with self._lock:
+        with self.lock:
             self.timeouts += 1
+
+    def close(self) -> None:
+        self.closed = True
+        self.next_site = 0.0  # Sends the next borrow through lend.
+
+    def retire(self) -> None:
+        self.retired = True
+        self.next_site = 0.0
 
     def totals(self) -> dict[str, float]:
         """Sum the accounts, and forget those whose connections are gone. One caller at a time."""
@@ -183,3 +179,20 @@ class Ledger:
             "waited": self.waited,
             "wait_seconds": self.wait_seconds,
         }
+
+
+class Wait:
+    """One caller's wait for an empty pool."""
+
+    def __init__(self, ledger: Ledger | None) -> None:
+        self._ledger, self._since = ledger, monotonic()
+        if ledger:
+            with ledger.lock:
+                ledger.waiting += 1
+
+    def end(self) -> None:
+        if ledger := self._ledger:
+            with ledger.lock:
+                ledger.waiting -= 1
+                ledger.waited += 1
+                ledger.wait_seconds += monotonic() - self._since

@@ -40,16 +40,6 @@ def lent_and_free(pool: Any) -> tuple[list[Any], list[Any]]:
     return lent, list(free.values())
 
 
-def is_empty(blocking_pool: Any) -> bool:
-    """Whether a caller would have to wait now."""
-    try:
-        if hasattr(blocking_pool, "_condition"):
-            return not blocking_pool.can_get_connection()
-        return not blocking_pool.pool.queue
-    except AttributeError:  # A queue class of the app's own.
-        return False
-
-
 def is_cluster_node(pool: Any) -> bool:
     options = pool.connection_kwargs
     on_connect = options.get("redis_connect_func") or options.get("valkey_connect_func")
@@ -128,7 +118,7 @@ def _holds(lent: list[Any], active: int, kept: Collection[int]) -> dict[str, Any
             if account is not None:
                 account.pinned_since = since
         elif account is not None and since is not None:
-            holds.append((since, account.port, account.site))
+            holds.append((since, account.port, account.site if account.site_since is since else None))
     pinned = min(pinned, active)
     now = monotonic()
     held = [

@@ -45,7 +45,7 @@ class Registry:
     def clear(self) -> None:
         """Forget all counts, as after a fork. Names stay."""
         for ledger in self.ledgers.copy().values():
-            ledger.retired = True
+            ledger.retire()
         self.ledgers.clear()
         self._reading = threading.Lock()
         self._suspects: dict[object, frozenset[str]] = {}
@@ -85,13 +85,15 @@ class Registry:
             for ledger in self.ledgers.copy().values():
                 ledger.site_gap = SUSPECT_SITE_GAP if ledger.name in wanted else SITE_GAP
 
-    def read(self) -> list[dict[str, Any]]:
+    def read(self) -> tuple[list[dict[str, Any]], bool]:
+        """The pools, and whether that is all of them."""
         with self._reading:
             kept = self._kept_connections()
             given = self._given_names()
             ledgers = self.ledgers.copy().values()
             taken = {ledger.name for ledger in ledgers}
             reports: list[dict[str, Any]] = []
+            complete = True
             for ledger in ledgers:
                 pool = ledger.pool()
                 if pool is None or _is_inherited(pool):
@@ -102,23 +104,23 @@ class Registry:
                     continue
                 if len(reports) == MAX_POOLS:
                     self._warn_once("many", f"only the first {MAX_POOLS} pools are reported")
-                    break
+                    return reports, False
                 try:
                     _assign_name(ledger, pool, given.get(id(pool)) or _pools.default_name(pool), taken)
                     reports.append({"name": ledger.name, **_pools.read(pool, ledger, kept)})
                 except Exception as error:
                     self._warn_once("unreadable", f"cannot read a {type(pool).__name__}: {error!r}")
-            return reports
+                    complete = False
+            return reports, complete
 
     def _kept_connections(self) -> set[int]:
         """Those of subscriptions, monitors, and clients that are built around one connection."""
         kept = set()
         for keeper, _ in self.keepers.items():
-            state = vars(keeper)
-            single = state.get("_single_connection_client") or state.get("single_connection_client")
+            single = _own(keeper, "_single_connection_client") or _own(keeper, "single_connection_client")
             # Redis.client() takes one from a pool that others use, and is meant to give it back.
-            if not single or state.get("auto_close_connection_pool"):
-                kept.add(id(state.get("connection")))
+            if not single or _own(keeper, "auto_close_connection_pool"):
+                kept.add(id(_own(keeper, "connection")))
         return kept
 
     def _given_names(self) -> dict[int, str]:
@@ -135,6 +137,14 @@ class Registry:
         if topic not in self._warned:
             self._warned.add(topic)
             log.warning("poolscope: %s", message)
+
+
+def _own(owner: object, name: str) -> Any:
+    """An attribute or None. getattr would wake a proxy, and vars slows every later use of the object."""
+    try:
+        return object.__getattribute__(owner, name)
+    except AttributeError:
+        return None
 
 
 def _is_inherited(pool: Any) -> bool:

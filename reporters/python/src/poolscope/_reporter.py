@@ -59,17 +59,18 @@ class Session:
         while True:
             due = time.monotonic() + interval
             try:
-                suspects = sender.push(self._body(pools=self._registry.read()))
+                pools, complete = self._registry.read()
+                suspects = sender.push(self._body(pools=pools, complete=complete))
                 self._registry.suspect(sender, suspects)
             except Exception as error:
                 sender.failed(error)
             if self._stopping.wait(max(due - time.monotonic(), interval / 10)):
                 break
         with suppress(Exception):
-            sender.push(self._body(pools=[], goodbye=True))
+            sender.push(self._body(pools=[], complete=True, goodbye=True))
 
     def _body(self, **content: Any) -> dict[str, Any]:
-        return {**self._identity, "sent": time.time(), "complete": True, **content}
+        return {**self._identity, "sent": time.time(), **content}
 
 
 class Reporter:
