@@ -1,24 +1,22 @@
 package shop;
 
-import redis.clients.jedis.Jedis;
-import redis.clients.jedis.JedisPool;
+import java.util.concurrent.Callable;
 
-/** Borrows, gets and returns for the milliseconds on each line, and answers with the rate. */
-public final class GetLoop {
-  public static void main(String[] args) throws Exception {
-    JedisPool pool = new JedisPool("127.0.0.1", Integer.parseInt(args[0]));
-    Console.serve(millis -> rate(pool, Long.parseLong(millis) * 1_000_000));
+/** For the benchmark: makes as many GETs as each line says, and answers with the seconds. */
+final class GetLoop {
+  static final int PORT = Integer.parseInt(System.getenv("REDIS_PORT"));
+
+  private GetLoop() {}
+
+  static void serve(Callable<Object> get) throws Exception {
+    Console.serve(line -> secondsFor(Integer.parseInt(line), get));
   }
 
-  private static double rate(JedisPool pool, long nanos) {
+  private static double secondsFor(int gets, Callable<Object> get) throws Exception {
     long start = System.nanoTime();
-    long gets = 0;
-    while (System.nanoTime() - start < nanos) {
-      try (Jedis jedis = pool.getResource()) {
-        jedis.get("cart");
-      }
-      gets++;
+    for (int i = 0; i < gets; i++) {
+      get.call();
     }
-    return gets * 1e9 / (System.nanoTime() - start);
+    return (System.nanoTime() - start) / 1e9;
   }
 }

@@ -59,8 +59,17 @@ public class Checkout {
         KEPT.add(context.getBean(DataSource.class).getConnection());
         return "Checkout.java:" + (line() - 1);
       default:
-        throw new IllegalArgumentException(command);
+        return secondsFor(Integer.parseInt(command), redis);
     }
+  }
+
+  /** For the benchmark. */
+  private static double secondsFor(int gets, StringRedisTemplate redis) {
+    long start = System.nanoTime();
+    for (int i = 0; i < gets; i++) {
+      redis.opsForValue().get("cart");
+    }
+    return (System.nanoTime() - start) / 1e9;
   }
 
   /** By reflection, since the app with Jedis is built without Reactor. */

@@ -23,7 +23,6 @@ import poolscope.tests.support.WithMachine;
 
 /** Takes each library's pool through its states, comparing what poolscope has with its own. */
 class PoolNumbersTest extends WithMachine {
-  private static final String POOL2_NOW = "org.apache.commons:commons-pool2:2.13.1";
 
   /** The numbers that the apps take from their pools, where the pool has them. */
   private static final List<String> OWN =
@@ -44,7 +43,7 @@ class PoolNumbersTest extends WithMachine {
             Java.V8,
             "io.lettuce:lettuce-core:5.3.7.RELEASE",
             "org.apache.commons:commons-pool2:2.8.1"),
-        new Stack("LettuceApp", Java.V25, Stack.LETTUCE_NOW, POOL2_NOW),
+        new Stack("LettuceApp", Java.V25, Stack.LETTUCE_NOW, Stack.POOL2_NOW),
         new Stack("LettuceAsyncApp", Java.BUILD, Stack.LETTUCE_NOW),
         new Stack("HikariApp", Java.V8, "com.zaxxer:HikariCP:3.4.5", Stack.H2),
         new Stack("HikariApp", Java.V25, Stack.HIKARI_NOW, Stack.H2),
@@ -115,7 +114,7 @@ class PoolNumbersTest extends WithMachine {
   @Test
   void numbersStayPossibleUnderContention() throws Exception {
     FakePoolscope fake = new FakePoolscope(machine, http -> FakePoolscope.reply(http, 200, "{}"));
-    List<String> args = new Stack("BusyApp", Java.BUILD, POOL2_NOW).build();
+    List<String> args = new Stack("BusyApp", Java.BUILD, Stack.POOL2_NOW).build();
     App app = App.withAgent(machine, Java.BUILD, "interval=100ms,url=" + fake.url, args);
     eventually(
         () -> {

@@ -1,6 +1,7 @@
 package poolscope.tests;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static poolscope.tests.support.Machine.eventually;
 
 import java.util.List;
@@ -55,7 +56,13 @@ class SharedConnectionTest extends WithMachine {
 
     redis.signal("KILL");
     app.tell("30");
-    eventually(() -> poolscope.pool(POOL).expect("queued", 30).expect("server", redis.address));
+    eventually(
+        () -> {
+          // Lettuce fails a command that it wrote before it saw the reset.
+          int unfinished = Integer.parseInt(app.tell("unfinished"));
+          assertNotEquals(0, unfinished);
+          poolscope.pool(POOL).expect("queued", unfinished).expect("server", redis.address);
+        });
 
     app.tell("close");
     eventually(() -> assertEquals(Set.of(), poolscope.poolNames()));

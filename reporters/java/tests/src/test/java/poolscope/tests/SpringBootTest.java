@@ -52,7 +52,7 @@ class SpringBootTest extends WithMachine {
               poolscope
                   .pool(name)
                   .expect("app", "checkout")
-                  .expect("library", "spring-lettuce")
+                  .expect("library", jar.equals("java8") ? "spring2-lettuce" : "spring-lettuce")
                   .expect("server", redis.address)
                   .expect("max", 8)
                   .expect("max_wait_seconds", -1)

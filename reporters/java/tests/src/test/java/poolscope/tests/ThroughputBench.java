@@ -4,71 +4,43 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.Test;
 import poolscope.tests.support.App;
-import poolscope.tests.support.Poolscope;
-import poolscope.tests.support.Redis;
 import poolscope.tests.support.Stack;
 import poolscope.tests.support.Stack.Java;
-import poolscope.tests.support.WithMachine;
 
-/**
- * What the agent costs a tight loop of borrow, GET and return. JVMs with and without it take turns
- * in short slices, so that drift of the machine hits both alike. Run by {@code bench}.
- *
- * <p>It errs against the agent, whose budget for stack traces also builds up between its turns.
- */
-class ThroughputBench extends WithMachine {
-  private static final int PAIRS = 2;
-  private static final int ROUNDS = 250;
-  private static final String WARM_UP_MILLIS = "5000";
-  private static final String SLICE_MILLIS = "25";
-
+/** Builds the apps whose GET loops {@code bench} has measured by {@code ../bench/cost.py}. */
+class ThroughputBench {
   @Test
   void measure() throws Exception {
-    Redis redis = new Redis(machine);
-    redis.call("SET", "cart", "x".repeat(100));
-    Poolscope poolscope = new Poolscope(machine, redis);
-    List<String> plain = new Stack("GetLoop", Java.BUILD, Stack.JEDIS_NOW).build(redis.port);
-    List<String> flagged = new ArrayList<>(List.of(App.agent("url=" + poolscope.url)));
-    flagged.addAll(plain);
+    List<String> jedis = build("JedisLoop", Stack.JEDIS_NOW);
+    measure("control", jedis, "--warm-up=3", "--control");
+    measure("Jedis", jedis, "--warm-up=3");
+    measure("Jedis, suspect", jedis, "--warm-up=3", "--suspect", "--pairs=6", "--seconds=5");
+    measure(
+        "Lettuce",
+        build("LettuceLoop", Stack.LETTUCE_NOW, Stack.POOL2_NOW),
+        "--warm-up=10",
+        "--seconds=2");
+    measure("Redisson", build("RedissonLoop", Stack.REDISSON_NOW), "--warm-up=10", "--seconds=2");
+    List<String> boot =
+        List.of("-jar", "boot/lettuce/target/app.jar", "--spring.data.redis.port=${REDIS_PORT}");
+    measure("Spring Boot", boot, "--warm-up=10", "--seconds=2");
+  }
 
-    List<Double> plainRates = new ArrayList<>();
-    List<Double> costs = new ArrayList<>();
-    for (int pair = 0; pair < PAIRS; pair++) {
-      List<App> apps = new ArrayList<>();
-      for (List<String> args : List.of(plain, flagged)) {
-        apps.add(new App(machine, Java.BUILD, Map.of(), args));
-      }
-      for (App app : apps) {
-        app.tell(WARM_UP_MILLIS);
-      }
-      for (int round = 0; round < ROUNDS; round++) {
-        double[] rates = new double[2];
-        for (int turn = 0; turn < 2; turn++) {
-          int side = (turn + round) % 2;
-          rates[side] = Double.parseDouble(apps.get(side).tell(SLICE_MILLIS));
-        }
-        plainRates.add(rates[0]);
-        costs.add(100 * (1 - rates[1] / rates[0]));
-      }
-      assertEquals(1, poolscope.pools().size(), "the agent was reporting");
-      for (App app : apps) {
-        app.exit();
-      }
-    }
+  private static List<String> build(String main, String... libraries) {
+    return new Stack(main, Java.BUILD, libraries).build();
+  }
 
-    plainRates.sort(null);
-    costs.sort(null);
-    int middle = costs.size() / 2;
-    // The ranks that bound a median with 95% confidence.
-    int margin = (int) Math.ceil(0.98 * Math.sqrt(costs.size()));
-    System.out.printf(
-        "without the agent: %.0f GETs/s%ncost of the agent: %.1f%% (95%% interval %.1f%% to %.1f%%)%n",
-        plainRates.get(middle),
-        costs.get(middle),
-        costs.get(middle - margin),
-        costs.get(middle + margin));
+  private static void measure(String label, List<String> app, String... options) throws Exception {
+    List<String> command = new ArrayList<>(List.of("python3", "../../bench/cost.py", "--pairs=16"));
+    command.addAll(List.of(options));
+    command.addAll(List.of(System.getProperty("options").split("\\s+")));
+    command.removeIf(String::isEmpty);
+    command.addAll(List.of("--agent", App.AGENT, "--", label, Java.BUILD.program()));
+    command.addAll(app);
+    Process cost = new ProcessBuilder(command).redirectErrorStream(true).start();
+    cost.inputReader().lines().forEach(System.out::println);
+    assertEquals(0, cost.waitFor());
   }
 }

@@ -10,13 +10,13 @@ import poolscope.agent.pool.Origin;
 import poolscope.agent.pool.PoolReport;
 import poolscope.agent.pool.Source;
 import poolscope.agent.pool.Sources;
-import poolscope.agent.weave.Hook;
 import poolscope.agent.weave.HookedClass;
+import poolscope.agent.weave.Lender;
 import poolscope.agent.weave.Reflect;
 import poolscope.agent.weave.Slot;
 
 /** A commons-pool2 {@code GenericObjectPool}: every Jedis pool, and Lettuce's blocking one. */
-final class CommonsPool implements Source {
+final class CommonsPool extends Lender implements Source {
   private static final String DEFAULT_JMX_PREFIX = "pool";
 
   private final Object pool;
@@ -39,31 +39,31 @@ final class CommonsPool implements Source {
                 "PooledObjectFactory,GenericObjectPoolConfig",
                 (pool, args) ->
                     Slot.set(pool, Sources.add(new CommonsPool(pool, args[0], args[1]))))
-            .passingSlot()
-            .around(CommonsPool::borrow, "borrowObject:Duration", "borrowObject:long")
-            .before("returnObject:Object", (self, args) -> loans(self).ended(args[0]))
+            .borrows("borrowObject:Duration", "borrowObject:long")
+            .returns("returnObject:Object")
             // Broken and abandoned connections never come back through returnObject.
-            .before("destroy:PooledObject.*", (self, args) -> loans(self).ended(unwrap(args[0]))));
-  }
-
-  private static Loans loans(Object self) {
-    return ((CommonsPool) self).loans;
+            .before(
+                "destroy:PooledObject.*",
+                (pool, args) -> Slot.<CommonsPool>get(pool).loans.ended(unwrap(args[0]))));
   }
 
   private static Object unwrap(Object pooledObject) {
     return Reflect.get(pooledObject, "getObject()");
   }
 
-  private static Hook.Exit borrow(Object self, Object[] args) {
-    Loans loans = loans(self);
-    long since = loans.now();
-    return (connection, thrown) -> {
-      if (thrown == null) {
-        loans.lent(connection, since);
-      } else {
-        loans.failed(since, isTimeout(thrown));
-      }
-    };
+  @Override
+  protected void lent(Object connection, long since) {
+    loans.lent(connection, since);
+  }
+
+  @Override
+  protected void failed(Throwable thrown, long since) {
+    loans.failed(since, isTimeout(thrown));
+  }
+
+  @Override
+  protected void returned(Object connection) {
+    loans.returned(connection);
   }
 
   /** The same exception also says that a new connection failed its test. */

@@ -8,13 +8,13 @@ import poolscope.agent.pool.Origin;
 import poolscope.agent.pool.PoolReport;
 import poolscope.agent.pool.Source;
 import poolscope.agent.pool.Sources;
-import poolscope.agent.weave.Hook;
 import poolscope.agent.weave.HookedClass;
+import poolscope.agent.weave.Lender;
 import poolscope.agent.weave.Reflect;
 import poolscope.agent.weave.Slot;
 
 /** A HikariCP pool. Its loans are known by their {@code PoolEntry}. */
-final class HikariPool implements Source {
+final class HikariPool extends Lender implements Source {
   private static final String PACKAGE = "com.zaxxer.hikari.";
 
   /** Numbered in order of first use, which differs from run to run. */
@@ -46,8 +46,8 @@ final class HikariPool implements Source {
     classes.add(
         new HookedClass(PACKAGE + "pool.HikariPool")
             .constructed("HikariConfig", (pool, args) -> Sources.add(of(pool)))
-            .around(HikariPool::borrow, "getConnection:long")
-            .before("recycle:PoolEntry", (pool, args) -> of(pool).loans.ended(args[0])));
+            .borrows("getConnection:long")
+            .returns("recycle:PoolEntry"));
     classes.add(
         new HookedClass(PACKAGE + "pool.PoolEntry")
             .constructed("Connection,PoolBase,.*", (entry, args) -> of(args[1]).created.increment())
@@ -59,16 +59,19 @@ final class HikariPool implements Source {
     return Slot.fill(pool, () -> new HikariPool(pool));
   }
 
-  private static Hook.Exit borrow(Object pool, Object[] args) {
-    Loans loans = of(pool).loans;
-    long since = loans.now();
-    return (connection, thrown) -> {
-      if (thrown == null) {
-        loans.lent(Reflect.get(connection, "poolEntry"), since);
-      } else {
-        loans.failed(since, Reflect.isA(thrown, "java.sql.SQLTransientConnectionException"));
-      }
-    };
+  @Override
+  protected void lent(Object connection, long since) {
+    loans.lent(Reflect.get(connection, "poolEntry"), since);
+  }
+
+  @Override
+  protected void failed(Throwable thrown, long since) {
+    loans.failed(since, Reflect.isA(thrown, "java.sql.SQLTransientConnectionException"));
+  }
+
+  @Override
+  protected void returned(Object entry) {
+    loans.returned(entry);
   }
 
   private void closed(Object entry) {

@@ -77,7 +77,14 @@ public final class Spring {
   }
 
   private static Origin originOf(Object factory) {
-    return Slot.fill(factory, () -> Origin.current().spring());
+    return Slot.fill(factory, () -> Origin.current().spring(versionOf(factory.getClass())));
+  }
+
+  /** That of Spring's own class, which the app may have extended. */
+  private static String versionOf(Class<?> factory) {
+    return factory.getName().startsWith(REDIS)
+        ? factory.getPackage().getImplementationVersion()
+        : versionOf(factory.getSuperclass());
   }
 
   /** A factory has two providers: one for byte arrays, and the reactive one for buffers. */

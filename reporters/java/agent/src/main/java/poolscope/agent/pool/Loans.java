@@ -1,5 +1,6 @@
 package poolscope.agent.pool;
 
+import java.util.AbstractMap.SimpleEntry;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -21,7 +22,7 @@ public final class Loans {
   private static final int MAX_HELD = 32;
   private static final double NANOS_PER_SECOND = 1e9;
 
-  private final Map<Key, Loan> open = new ConcurrentHashMap<>();
+  private final Map<Key, Loan> known = new ConcurrentHashMap<>();
   private final LongAdder borrowed = new LongAdder();
   private final LongAdder timeouts = new LongAdder();
   // Not longs: ten thousand waiters would overflow one within days.
@@ -47,7 +48,8 @@ public final class Loans {
   /** The calling thread has borrowed a connection. */
   public void lent(Object connection, long since) {
     long now = now();
-    record(connection, since, now, siteBudget.capture(now));
+    Loan loan = known.get(new Key(connection));
+    record(loan == null ? open(connection) : loan, since, now, siteBudget.capture(now));
   }
 
   /** A borrow ended without a connection. */
@@ -65,12 +67,12 @@ public final class Loans {
    */
   public CompletionStage<?> promised(
       Object promise, long since, Class<? extends Throwable> timeout) {
-    Throwable trace = siteBudget.capture(now());
+    Site site = siteBudget.capture(now());
     return ((CompletionStage<?>) promise)
         .whenComplete(
             (connection, error) -> {
               if (error == null) {
-                record(connection, since, now(), trace);
+                record(open(connection), since, now(), site);
               } else {
                 Throwable cause = error instanceof CompletionException ? error.getCause() : error;
                 failed(since, timeout.isInstance(cause));
@@ -78,95 +80,98 @@ public final class Loans {
             });
   }
 
-  /** The connection is being returned or destroyed. Does nothing if it is not out. */
-  public void ended(Object connection) {
-    Loan loan = open.remove(new Key(connection));
-    if (loan != null) {
-      holdNanos.add(now() - loan.since);
-    }
+  /**
+   * The connection is being returned. It stays known, which makes its next borrow cheap, so the
+   * pool must call {@link #ended} when it drops it. Does nothing if it is not out.
+   */
+  public void returned(Object connection) {
+    close(known.get(new Key(connection)));
   }
 
-  /** Marks the connection, if it is out, as kept on purpose. */
+  /** The connection is being returned or destroyed, and is forgotten. */
+  public void ended(Object connection) {
+    close(known.remove(new Key(connection)));
+  }
+
+  /** Marks the connection, if it is out, as kept on purpose. Such time is not hold time. */
   public void pin(Object connection) {
-    Loan loan = open.get(new Key(connection));
+    Loan loan = known.get(new Key(connection));
     if (loan != null) {
-      loan.pinned = true;
+      loan.pin();
     }
   }
 
   public boolean isPinned(Object connection) {
-    Loan loan = open.get(new Key(connection));
-    return loan != null && loan.pinned;
+    Loan loan = known.get(new Key(connection));
+    return loan != null && loan.isPinned();
   }
 
   /** Forgets loans of connections that the pool does not have out. */
   public void keepOnly(Collection<?> all, Collection<?> idle) {
     // The loans are read first, so one that begins meanwhile is not taken for stale.
-    List<Loan> before = new ArrayList<>(open.values());
+    List<Loan> before = new ArrayList<>(known.values());
     Set<Object> out = Collections.newSetFromMap(new IdentityHashMap<>());
     out.addAll(all);
     idle.forEach(out::remove);
     for (Loan loan : before) {
       if (!out.contains(loan.connection)) {
-        open.remove(new Key(loan.connection), loan);
+        known.remove(new Key(loan.connection), loan);
       }
     }
   }
 
   /** Adds the totals and the held connections to a report whose {@code active} is set. */
   public void describe(PoolReport report, Function<Object, Integer> localPort) {
+    boolean allPinned = report.origin.isSubscriber();
     report.siteBudget = siteBudget;
     report.borrowed = borrowed.sum();
     report.timeouts = timeouts.sum();
     report.waitSeconds = waitNanos.sum() / NANOS_PER_SECOND;
-    report.holdSeconds = holdNanos.sum() / NANOS_PER_SECOND;
+    report.holdSeconds = allPinned ? 0 : holdNanos.sum() / NANOS_PER_SECOND;
 
-    List<Loan> loans = new ArrayList<>(open.values());
+    long pinned = 0;
+    List<Map.Entry<Loan, Long>> inUse = new ArrayList<>();
+    for (Loan loan : known.values()) {
+      long since = loan.since();
+      if (loan.isPinned()) {
+        pinned++;
+      } else if (since != Loan.IN_POOL) {
+        inUse.add(new SimpleEntry<>(loan, since));
+      }
+    }
     long now = now();
-    long out = loans.size();
-    loans.removeIf(loan -> loan.pinned || report.origin.isSubscriber());
     // Connections come and go while they are read: list no more than the pool had out.
     long active = Math.max(report.active, 0);
-    report.pinned = report.origin.isSubscriber() ? active : Math.min(out - loans.size(), active);
-    loans.sort(Comparator.comparingLong(loan -> loan.since - now));
-    int listed = (int) Math.min(Math.min(loans.size(), MAX_HELD), active - report.pinned);
+    report.pinned = allPinned ? active : Math.min(pinned, active);
+    inUse.sort(Comparator.comparingLong(borrow -> borrow.getValue() - now));
+    int listed = (int) Math.min(Math.min(inUse.size(), MAX_HELD), active - report.pinned);
 
     report.held = new ArrayList<>(listed);
-    for (Loan loan : loans.subList(0, listed)) {
+    for (Map.Entry<Loan, Long> borrow : inUse.subList(0, listed)) {
       PoolReport.Held held = new PoolReport.Held();
-      held.seconds = (now - loan.since) / NANOS_PER_SECOND;
-      held.port = localPort.apply(loan.connection);
-      held.site = loan.site();
+      held.seconds = (now - borrow.getValue()) / NANOS_PER_SECOND;
+      held.port = localPort.apply(borrow.getKey().connection);
+      held.site = borrow.getKey().site(borrow.getValue());
       report.held.add(held);
     }
     report.oldestBorrowSeconds = listed == 0 ? 0 : report.held.get(0).seconds;
   }
 
-  private void record(Object connection, long since, long now, Throwable trace) {
-    borrowed.increment();
-    waitNanos.add(now - since);
-    open.put(new Key(connection), new Loan(connection, now, trace));
+  private Loan open(Object connection) {
+    Loan loan = new Loan(connection);
+    known.put(new Key(connection), loan);
+    return loan;
   }
 
-  private static final class Loan {
-    final Object connection;
-    final long since;
-    volatile boolean pinned;
-    private Throwable trace;
-    private String site;
+  private void record(Loan loan, long since, long now, Site site) {
+    borrowed.increment();
+    waitNanos.add(now - since);
+    loan.begin(now, site);
+  }
 
-    Loan(Object connection, long since, Throwable trace) {
-      this.connection = connection;
-      this.since = since;
-      this.trace = trace;
-    }
-
-    String site() {
-      if (trace != null) {
-        site = AppFrames.site(trace.getStackTrace());
-        trace = null;
-      }
-      return site;
+  private void close(Loan loan) {
+    if (loan != null) {
+      holdNanos.add(loan.end(now()));
     }
   }
 

@@ -18,10 +18,13 @@ public final class Origin {
 
   private final String owner;
   private final String role;
-  private final boolean spring;
+
+  /** What {@link #library} begins with; empty outside Spring. */
+  private final String spring;
+
   private final boolean node;
 
-  private Origin(String owner, String role, boolean spring, boolean node) {
+  private Origin(String owner, String role, String spring, boolean node) {
     this.owner = owner;
     this.role = role;
     this.spring = spring;
@@ -30,7 +33,7 @@ public final class Origin {
 
   /** An origin with just a name, or none if that is null. */
   public static Origin of(String owner) {
-    return new Origin(owner, "", false, false);
+    return new Origin(owner, "", "", false);
   }
 
   /** The origin that this thread has entered, or else the app's class that is calling. */
@@ -61,9 +64,11 @@ public final class Origin {
     return withRole(SUBSCRIBER);
   }
 
-  /** For a pool that is set up through Spring Data Redis. */
-  public Origin spring() {
-    return new Origin(owner, role, true, node);
+  /** For a pool that is set up through Spring Data Redis of this version, which may be null. */
+  public Origin spring(String version) {
+    // Version 3 renamed spring.redis.* to spring.data.redis.*.
+    boolean oldNames = version != null && version.startsWith("2.");
+    return new Origin(owner, role, oldNames ? "spring2-" : "spring-", node);
   }
 
   /** For a pool to one of several servers. */
@@ -76,12 +81,12 @@ public final class Origin {
   }
 
   public boolean isSpring() {
-    return spring;
+    return !spring.isEmpty();
   }
 
   /** The {@code library} to report, which tells poolscope what the settings are called. */
   public String library(String client) {
-    return spring ? "spring-" + client : client;
+    return spring + client;
   }
 
   /** {@code owner#2.role@server}; the number only from the second pool of that name. */

@@ -43,15 +43,15 @@ public final class SiteBudget {
     share = newShare;
   }
 
-  /** The caller's stack, or null if the budget is spent. It is turned into text only if needed. */
-  Throwable capture(long now) {
+  /** The caller's stack, or null if the budget is spent. */
+  Site capture(long now) {
     if (now - earnedAt.get() < 0) {
       return null;
     }
-    Throwable trace = new Throwable();
+    Site site = new Site();
     long cost = Math.min(clock.getAsLong() - now, MAX_COST_NANOS);
     long earning = (long) (cost / share);
     earnedAt.updateAndGet(at -> (now - at > SAVED_NANOS ? now - SAVED_NANOS : at) + earning);
-    return trace;
+    return site;
   }
 }

@@ -155,8 +155,8 @@ public final class Settings {
       URI url = new URI(base.replaceFirst("/*(" + PUSH_PATH + "/*)?$", "") + PUSH_PATH);
       // Not getHost(), which refuses the underscores of Docker Compose's names.
       if (String.valueOf(url.getScheme()).matches("(?i)https?")
-          && String.valueOf(url.getRawAuthority()).matches("([\\w.-]+|\\[.+])(:\\d{1,5})?")
-          && url.getRawAuthority() != null) {
+          && url.getRawAuthority() != null
+          && url.getRawAuthority().matches("([\\w.-]+|\\[.+])(:\\d{1,5})?")) {
         return url;
       }
     } catch (URISyntaxException e) {

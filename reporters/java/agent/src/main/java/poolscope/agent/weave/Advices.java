@@ -5,6 +5,8 @@ import java.lang.annotation.RetentionPolicy;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import net.bytebuddy.asm.Advice;
 import net.bytebuddy.implementation.bytecode.assign.Assigner;
 
@@ -23,9 +25,40 @@ final class Advices {
   @Retention(RetentionPolicy.RUNTIME)
   @interface Hooks {}
 
-  /** Marks the parameter that becomes {@code this}, or the content of its slot. */
+  /** Marks the parameter that becomes the content of the object's slot. */
   @Retention(RetentionPolicy.RUNTIME)
-  @interface Self {}
+  @interface InSlot {}
+
+  /** Calls a {@link Lender}. */
+  static final class Borrow {
+    private Borrow() {}
+
+    @Advice.OnMethodEnter
+    static long enter() {
+      return System.nanoTime();
+    }
+
+    @SuppressWarnings("unchecked")
+    @Advice.OnMethodExit(onThrowable = Throwable.class, suppress = Throwable.class)
+    static void exit(
+        @InSlot Object lender,
+        @Advice.Enter long since,
+        @Advice.Return Object connection,
+        @Advice.Thrown Throwable thrown) {
+      ((ObjLongConsumer<Object>) lender).accept(thrown == null ? connection : thrown, since);
+    }
+  }
+
+  /** Calls a {@link Lender}. */
+  static final class Return {
+    private Return() {}
+
+    @SuppressWarnings("unchecked")
+    @Advice.OnMethodEnter(suppress = Throwable.class)
+    static void enter(@InSlot Object lender, @Advice.Argument(0) Object connection) {
+      ((Consumer<Object>) lender).accept(connection);
+    }
+  }
 
   static final class Method {
     private Method() {}
@@ -34,7 +67,7 @@ final class Advices {
     @Advice.OnMethodEnter(suppress = Throwable.class)
     static BiConsumer<Object, Throwable> enter(
         @HookNumber int number,
-        @Self Object self,
+        @Advice.This Object self,
         @Advice.AllArguments Object[] args,
         @Hooks List<?> hooks)
         throws ReflectiveOperationException {
@@ -64,7 +97,7 @@ final class Advices {
     @Advice.OnMethodExit(suppress = Throwable.class)
     static void exit(
         @HookNumber int number,
-        @Self Object self,
+        @Advice.This Object self,
         @Advice.AllArguments Object[] args,
         @Hooks List<?> hooks)
         throws ReflectiveOperationException {

@@ -16,7 +16,6 @@ public final class HookedClass {
   final String name;
   final List<Point> points = new ArrayList<>();
   private boolean optional;
-  private boolean passSlot;
 
   public HookedClass(String name) {
     this.name = name;
@@ -28,28 +27,24 @@ public final class HookedClass {
     return this;
   }
 
-  /**
-   * Gives the hooks added from here on the content of the object's slot in place of the object.
-   * That spares a hot path the reflection of {@link Slot#get}.
-   */
-  public HookedClass passingSlot() {
-    passSlot = true;
-    return this;
+  /** Tells the {@link Lender} in the object's slot when the method gives a connection or throws. */
+  public HookedClass borrows(String... signatures) {
+    return point(Advices.Borrow.class, Point.NO_HOOK, signatures);
+  }
+
+  /** Tells the {@link Lender} in the object's slot when the method is given a connection back. */
+  public HookedClass returns(String signature) {
+    return point(Advices.Return.class, Point.NO_HOOK, signature);
   }
 
   /** Runs the action at the end of each constructor with such parameters. */
   public HookedClass constructed(String parameters, BiConsumer<Object, Object[]> action) {
-    return before("<init>:" + parameters, action);
+    return hook(Advices.Constructor.class, entering(action), "<init>:" + parameters);
   }
 
   /** Runs the action, with the object and the arguments, when the method is entered. */
   public HookedClass before(String signature, BiConsumer<Object, Object[]> action) {
-    return around(
-        (self, args) -> {
-          action.accept(self, args);
-          return null;
-        },
-        signature);
+    return around(entering(action), signature);
   }
 
   /** Runs the action, with the object and the result, when the method returns. */
@@ -66,22 +61,39 @@ public final class HookedClass {
 
   /** Hooks both ends of a method. */
   public HookedClass around(Hook hook, String... signatures) {
-    points.add(new Point(Dispatch.add(name, hook), Arrays.asList(signatures), passSlot, optional));
+    return hook(Advices.Method.class, hook, signatures);
+  }
+
+  private static Hook entering(BiConsumer<Object, Object[]> action) {
+    return (self, args) -> {
+      action.accept(self, args);
+      return null;
+    };
+  }
+
+  private HookedClass hook(Class<?> advice, Hook hook, String... signatures) {
+    return point(advice, Dispatch.add(name, hook), signatures);
+  }
+
+  private HookedClass point(Class<?> advice, int hook, String... signatures) {
+    points.add(new Point(advice, hook, Arrays.asList(signatures), optional));
     return this;
   }
 
-  /** One hook, by its number in {@link Dispatch}, and where it goes. */
+  /** One of the {@link Advices}, the number in {@link Dispatch} of its hook, and where it goes. */
   static final class Point {
+    static final int NO_HOOK = -1;
+
+    final Class<?> advice;
     final int hook;
     final List<String> signatures;
-    final boolean passSlot;
     final boolean optional;
 
-    Point(int hook, List<String> signatures, boolean passSlot, boolean optional) {
-      this.optional = optional;
-      this.passSlot = passSlot;
+    Point(Class<?> advice, int hook, List<String> signatures, boolean optional) {
+      this.advice = advice;
       this.hook = hook;
       this.signatures = signatures;
+      this.optional = optional;
     }
   }
 }

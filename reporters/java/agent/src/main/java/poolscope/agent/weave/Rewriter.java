@@ -28,13 +28,6 @@ final class Rewriter {
           .with(MethodGraph.Compiler.ForDeclaredMethods.INSTANCE)
           .with(Implementation.Context.Disabled.Factory.INSTANCE);
 
-  private static final Advice.OffsetMapping THIS =
-      new Advice.OffsetMapping.ForThisReference(
-          TypeDescription.ForLoadedType.of(Object.class).asGenericType(),
-          true,
-          Assigner.Typing.STATIC,
-          false);
-
   private Rewriter() {}
 
   /** The new class file, or null if this version of the class lacks a hooked method. */
@@ -63,15 +56,13 @@ final class Rewriter {
         Log.once("this version of " + hooked.name + " is not supported: no " + point.signatures);
         return null;
       }
-      Class<?> advice =
-          methods.get(0).isConstructor() ? Advices.Constructor.class : Advices.Method.class;
       builder =
           builder.visit(
               Advice.withCustomMapping()
                   .bind(Advices.HookNumber.class, point.hook)
                   .bind(Advices.Hooks.class, variable(fields.hooks))
-                  .bind(Advices.Self.class, point.passSlot ? variable(fields.slot) : THIS)
-                  .to(advice)
+                  .bind(Advices.InSlot.class, variable(fields.slot))
+                  .to(point.advice)
                   .on(ElementMatchers.anyOf(methods)));
     }
     return builder.make(types).getBytes();

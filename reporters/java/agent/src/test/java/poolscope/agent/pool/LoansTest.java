@@ -47,16 +47,40 @@ class LoansTest {
   void aPinEndsWithItsLoan() {
     Integer connection = lendAndWaitASecond(1);
     loans.pin(connection);
-    loans.ended(connection);
+    loans.returned(connection);
+    assertEquals(0, report(1).pinned);
     lendAndWaitASecond(connection);
     assertEquals(0, report(1).pinned);
   }
 
   @Test
+  void pinnedTimeIsNotHoldTime() {
+    Integer connection = lendAndWaitASecond(1);
+    loans.pin(connection);
+    loans.returned(connection);
+    assertEquals(0, report(0).holdSeconds);
+  }
+
+  @Test
+  void eachBorrowOfOneConnectionIsTimedFromItsOwnStart() {
+    Integer connection = lendAndWaitASecond(1);
+    loans.returned(connection);
+    clock.addAndGet(5 * SECOND);
+    assertEquals(0, report(1).held.size());
+
+    lendAndWaitASecond(connection);
+    assertEquals(1, report(1).oldestBorrowSeconds);
+    loans.returned(connection);
+    assertEquals(2, report(0).borrowed);
+    assertEquals(2, report(0).holdSeconds);
+  }
+
+  @Test
   void aSecondReturnAddsNoHoldTime() {
     Integer connection = lendAndWaitASecond(1);
-    loans.ended(connection);
+    loans.returned(connection);
     clock.addAndGet(SECOND);
+    loans.returned(connection);
     loans.ended(connection);
     assertEquals(1, report(0).holdSeconds);
   }

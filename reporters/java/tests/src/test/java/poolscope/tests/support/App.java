@@ -16,6 +16,8 @@ import java.util.concurrent.TimeUnit;
 
 /** A JVM that runs one of the test apps. */
 public final class App {
+  public static final String AGENT = "../agent/target/poolscope-agent.jar";
+
   private static final List<String> CHEAP_JVM =
       List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m");
 
@@ -38,7 +40,7 @@ public final class App {
 
   /** The one flag. */
   public static String agent(String options) {
-    return "-javaagent:" + Path.of("../agent/target/poolscope-agent.jar") + "=" + options;
+    return "-javaagent:" + AGENT + "=" + options;
   }
 
   /** Runs under the agent, which pushes every second. */

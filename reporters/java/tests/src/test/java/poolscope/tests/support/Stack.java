@@ -15,6 +15,7 @@ import org.jboss.shrinkwrap.resolver.api.maven.Maven;
 public record Stack(String main, Java java, List<String> libraries) {
   public static final String JEDIS_NOW = "redis.clients:jedis:8.0.2";
   public static final String LETTUCE_NOW = "io.lettuce:lettuce-core:7.9.0.RELEASE";
+  public static final String POOL2_NOW = "org.apache.commons:commons-pool2:2.13.1";
   public static final String REDISSON_NOW = "org.redisson:redisson:4.8.0";
   public static final String HIKARI_NOW = "com.zaxxer:HikariCP:7.1.0";
   public static final String H2 = "com.h2database:h2:2.2.224";
@@ -64,7 +65,7 @@ public record Stack(String main, Java java, List<String> libraries) {
     BUILD,
     V25;
 
-    String program() {
+    public String program() {
       String home =
           switch (this) {
             case V8 -> Machine.required("JAVA_8_HOME");
