@@ -1,6 +1,6 @@
 //! Plays seeded faults and healthy look-alikes to the engine, and judges what it says.
 //!
-//! `cargo test --test simulation -- --nocapture` prints each case that is not right, and a summary.
+//! `cargo test --test simulation faults -- --nocapture` prints each case that is not right, and a summary.
 //!
 //! - `SIM_ONLY=leak/,healthy/week`: only scenarios whose name contains one of these.
 //! - `SIM_SEEDS=7` or `SIM_SEEDS=0..20`: these seeds, for long scenarios too.

@@ -13,7 +13,7 @@ from time import monotonic
 from types import FunctionType
 from typing import Any
 
-from ._ledger import Ledger, Wait, account_of, socket_of, take_back
+from ._ledger import Ledger, Wait, account_of, accounts, socket_of, take_back
 from ._pools import NodePool
 from ._registry import Registry
 
@@ -98,12 +98,13 @@ class Hooks:
             if wait:
                 wait.end()
             try:
-                account, now = connection._poolscope, monotonic()
+                account = connection._poolscope
+                now = monotonic()
                 if now < account.ledger.next_site and account.since is None:
                     account.borrowed += 1
                     account.since = now
                     return connection
-            except AttributeError:
+            except AttributeError:  # No account yet, or one with no ledger.
                 pass
             if ledger := ledger_of(pool):
                 ledger.lend(connection)
@@ -123,12 +124,13 @@ class Hooks:
             if wait:
                 wait.end()
             try:
-                account, now = connection._poolscope, monotonic()
-                if now < account.ledger.next_site and account.since is None:
+                account = accounts[id(connection)]
+                now = monotonic()
+                if now < account.ledger.next_site and account.since is None:  # type: ignore[union-attr]
                     account.borrowed += 1
                     account.since = now
                     return connection
-            except AttributeError:
+            except (KeyError, AttributeError):  # No account yet, or one with no ledger.
                 pass
             if ledger := ledger_of(pool):
                 ledger.lend(connection)
@@ -159,13 +161,13 @@ class Hooks:
 
     def _release(self, original: Method) -> Method:
         """Likewise for take_back."""
-        find = self._registry.ledgers.get
+        find, is_async = self._registry.ledgers.get, _is_async(original)
 
         def release(pool: Any, connection: Any) -> Any:
             try:
-                account = connection._poolscope
+                account = accounts[id(connection)] if is_async else connection._poolscope
                 since = account.since
-            except AttributeError:
+            except (KeyError, AttributeError):
                 since = None
             if since is not None and since is not account.pinned_since:
                 account.since = None
@@ -207,7 +209,7 @@ class Hooks:
 
     def _disconnect(self, original: Method) -> Method:
         def disconnect(connection: Any, *args: Any, **kwargs: Any) -> Any:
-            if account := getattr(connection, "_poolscope", None):
+            if account := accounts.get(id(connection)):
                 account.closed()
             return original(connection, *args, **kwargs)
 

@@ -67,19 +67,29 @@ def socket_of(connection: Any) -> Any:
     return getattr(connection, "_sock", None) if writer is None else writer.get_extra_info("socket")
 
 
+# By id(connection). A sync connection also has its account as an attribute, which is quicker to reach.
+# An asyncio one has just as many attributes as CPython stores inline, and one more would slow them all.
+accounts: dict[int, Account] = {}
+
+
 def account_of(connection: Any) -> Account:
     """The account of a connection, opened if it has none or only one from before a fork or stop."""
     inner = unwrapped(connection)
-    account: Account | None = getattr(inner, "_poolscope", None)
+    account = accounts.get(id(inner))
     if account is None or (account.ledger is not None and account.ledger.retired):
-        account = inner._poolscope = Account(inner)
-    connection._poolscope = account
+        account = Account(inner)
+    for known_as in (inner, connection):
+        if id(known_as) not in accounts:
+            weakref.finalize(known_as, accounts.pop, id(known_as), None).atexit = False
+        accounts[id(known_as)] = account
+        if hasattr(inner, "_sock"):
+            known_as._poolscope = account
     return account
 
 
 def take_back(connection: Any) -> bool:
     """End a connection's borrow. False if it was not on loan, as after a handshake that failed."""
-    account = getattr(connection, "_poolscope", None)
+    account = accounts.get(id(connection))
     if account is None or (since := account.since) is None:
         return False
     account.since = None
@@ -119,7 +129,7 @@ class Ledger:
 
     def lend(self, connection: Any) -> None:
         try:
-            account = getattr(connection, "_poolscope", None)
+            account = accounts.get(id(connection))
             if account is None or account.ledger is not self:
                 account = self.adopt(connection)
             if account.since is not None:  # A subclass's hook, after that of its base class.
@@ -138,7 +148,7 @@ class Ledger:
 
     def note_unlent(self, connection: Any) -> None:
         """Count the sockets of a connection that came back without having been lent."""
-        account = getattr(connection, "_poolscope", None)
+        account = accounts.get(id(connection))
         if account is not None and account.ledger is None:
             self.adopt(connection)
 

@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any
 
 from . import _sites
-from ._ledger import Ledger, socket_of, take_back, unwrapped
+from ._ledger import Ledger, accounts, socket_of, take_back, unwrapped
 from ._settings import clip, host_and_port
 
 MAX_HELD = 32
@@ -111,8 +111,8 @@ def _holds(lent: list[Any], active: int, kept: Collection[int]) -> dict[str, Any
     pinned = 0
     holds = []
     for connection in lent:
-        account = getattr(unwrapped(connection), "_poolscope", None)
-        since = account and account.since
+        account = accounts.get(id(unwrapped(connection)))
+        since = account.since if account else None
         if id(connection) in kept:
             pinned += 1
             if account is not None:
