@@ -118,8 +118,11 @@ def test_nothing_piles_up_while_pushes_fail_and_pools_come_and_go(server, collec
 
     tracemalloc.start()
     try:
+        # Pools that other tests have left are reported too, at a fixed cost.
+        use(pools=1)
+        usual = min(our_blocks() for _ in range(3))
         use(pools=150)
-        until(lambda: our_blocks() < 75)
+        until(lambda: our_blocks() < usual + 75)
     finally:
         tracemalloc.stop()
 

@@ -59,15 +59,17 @@ class Session:
         while True:
             due = time.monotonic() + interval
             try:
-                pools, complete = self._registry.read()
-                suspects = sender.push(self._body(pools=pools, complete=complete))
-                self._registry.suspect(sender, suspects)
+                self._push(sender)
             except Exception as error:
                 sender.failed(error)
             if self._stopping.wait(max(due - time.monotonic(), interval / 10)):
                 break
         with suppress(Exception):
             sender.push(self._body(pools=[], complete=True, goodbye=True))
+
+    def _push(self, sender: Sender) -> None:
+        pools, complete = self._registry.read()
+        self._registry.suspect(sender, sender.push(self._body(pools=pools, complete=complete)))
 
     def _body(self, **content: Any) -> dict[str, Any]:
         return {**self._identity, "sent": time.time(), **content}
