@@ -1,13 +1,16 @@
 """A Redis for the benchmark, and a stand-in for poolscope that can find every pool suspect."""
 
 import json
-import socket
 import subprocess
+import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "python"))
+from tests.servers import RedisServer
 
 PATIENCE_SECONDS = 20
 
@@ -15,19 +18,10 @@ PATIENCE_SECONDS = 20
 @contextmanager
 def redis() -> Iterator[tuple[int, int]]:
     """Its port and its process id. The key `cart` has 100 bytes."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            fill = ["redis-cli", "-p", str(port), "SET", "cart", "x" * 100]
-            while subprocess.run(fill, capture_output=True, check=False).returncode:
-                if server.poll() is not None:
-                    raise SystemExit("redis-server did not start")
-                time.sleep(0.05)
-            yield port, server.pid
-        finally:
-            server.kill()
+    with RedisServer() as server:
+        fill = ["redis-cli", "-p", str(server.port), "SET", "cart", "x" * 100]
+        subprocess.run(fill, capture_output=True, check=True)
+        yield server.port, server.process.pid
 
 
 class Collector(ThreadingHTTPServer):

@@ -41,11 +41,11 @@ class Server:
 
     def launch(self, *command: str) -> None:
         environment = {key: value for key, value in os.environ.items() if not key.startswith("POOLSCOPE_")}
-        self._process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(command, cwd=self.folder, env=environment, stdout=subprocess.DEVNULL)
         until(self._listens)
 
     def _listens(self) -> bool:
-        assert self._process.poll() is None, "the server has exited"
+        assert self.process.poll() is None, "the server has exited"
         with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
             return True
         return False
@@ -54,8 +54,8 @@ class Server:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
         self._folder.cleanup()
 
 

@@ -31,8 +31,6 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         f64::from(strain.during.destroyed * strain.during.span) >= 0.75 * capacity
     });
     let other_causes = case.parked().most >= capacity / 3.0
-        || (!case.is_firing(Kind::LongHold)
-            && just_unblocked(server, demand.hold) >= capacity / 3.0)
         || (breaks_connections && !keeps_few_idle(case))
         || server.is_overloaded()
         || server
@@ -42,7 +40,9 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
             .is_none_or(|load| known(load.slow).is_none_or(|share| share >= 0.03))
         || (server.apps_strained() > 1 && demand.hold < 2.0)
         || (!case.is_firing(Kind::LongHold)
-            && (nested_borrow::is_possible(case, demand.hold) || app_stall::is_possible(case)));
+            && (just_unblocked(server, demand.hold) >= capacity / 3.0
+                || nested_borrow::is_possible(case, demand.hold)
+                || app_stall::is_possible(case)));
     let is_current = case.strain.is_none() || case.share_in_use() >= 0.5;
     let holds = longer
         && !other_causes
