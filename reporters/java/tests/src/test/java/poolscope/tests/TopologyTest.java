@@ -18,7 +18,7 @@ import poolscope.tests.support.Stack;
 import poolscope.tests.support.Stack.Java;
 import poolscope.tests.support.WithMachine;
 
-/** Clusters and Sentinel. */
+/** Clusters, Sentinel and failover between databases. */
 class TopologyTest extends WithMachine {
   @Test
   void eachClusterNodeIsAPool() throws Exception {
@@ -60,6 +60,7 @@ class TopologyTest extends WithMachine {
     for (Stack stack :
         List.of(
             new Stack("JedisSentinelApp", Java.V8, "redis.clients:jedis:3.0.1"),
+            new Stack("OvertakenSentinelApp", Java.V8, "redis.clients:jedis:3.5.2"),
             new Stack("JedisSentinelApp", Java.BUILD, "redis.clients:jedis:5.2.0"),
             new Stack("SentinelClientApp", Java.BUILD, Stack.JEDIS_NOW))) {
       Poolscope poolscope = new Poolscope(machine);
@@ -74,6 +75,26 @@ class TopologyTest extends WithMachine {
           eventually(() -> poolscope.pool(stack.main()).expect("server", second.address));
           assertEquals(Set.of(stack.main()), poolscope.poolNames());
         });
+  }
+
+  @Test
+  void aDatabaseKeepsItsNameWhenItsPoolIsMadeAgain() throws Exception {
+    Redis east = new Redis(machine);
+    Redis west = new Redis(machine);
+    Poolscope poolscope = new Poolscope(machine);
+    Stack stack =
+        new Stack(
+            "MultiDbApp",
+            Java.BUILD,
+            Stack.JEDIS_NOW,
+            "io.github.resilience4j:resilience4j-all:1.7.1");
+    App app = App.start(machine, poolscope, stack, east.port, west.port);
+    app.tell("" + east.port);
+    for (Redis active : List.of(west, east, west)) {
+      app.tell("" + active.port);
+      eventually(() -> assertEquals(names(stack.main(), List.of(active)), poolscope.poolNames()));
+    }
+    assertEquals(List.of(), app.agentLog());
   }
 
   static Set<String> names(String name, List<Redis> nodes) {

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import poolscope.agent.pool.Origin;
 import poolscope.agent.util.Text;
+import poolscope.agent.weave.Hook;
 import poolscope.agent.weave.HookedClass;
 import poolscope.agent.weave.Reflect;
 import poolscope.agent.weave.Slot;
@@ -13,18 +14,37 @@ import poolscope.agent.weave.Slot;
 final class Jedis {
   private Jedis() {}
 
-  /** These methods first run while the app builds its client, and later on a change of servers. */
   static void hook(List<HookedClass> classes) {
+    // These methods first run while the app builds its client, and later on a change of servers.
     classes.add(
         new HookedClass("redis.clients.jedis.JedisClusterInfoCache")
-            .around(
-                (cluster, args) -> Slot.fill(cluster, () -> Origin.current().node()).enter(),
-                "setupNodeIfNotExist:HostAndPort"));
+            .around(Jedis::enterNode, "setupNodeIfNotExist:HostAndPort"));
     classes.add(
         new HookedClass("redis.clients.jedis.providers.SentineledConnectionProvider")
             .around(
                 (provider, args) -> Slot.fill(provider, Origin::current).enter(),
                 "(initSentinels|initMaster):.*"));
+    classes.add(
+        new HookedClass("redis.clients.jedis.mcf.MultiDbConnectionProvider")
+            .around(Jedis::enterNode, "addDatabaseInternal:.*"));
+
+    // Up to 3.5, this thread races the app's to make the pool.
+    classes.add(makesPoolsIn("redis.clients.jedis.JedisSentinelPool$MasterListener", "run:"));
+    // After a failover, the next borrower makes the pool again.
+    classes.add(
+        makesPoolsIn(
+            "redis.clients.jedis.mcf.MultiDbConnectionProvider$Database", "getConnection:"));
+  }
+
+  private static Hook.Exit enterNode(Object client, Object[] args) {
+    return Slot.fill(client, () -> Origin.current().node()).enter();
+  }
+
+  /** Pools made in the method get the origin that its object was made under. */
+  private static HookedClass makesPoolsIn(String className, String method) {
+    return new HookedClass(className)
+        .constructed(".*", (owner, args) -> Slot.fill(owner, Origin::current))
+        .around((owner, args) -> Slot.<Origin>get(owner).enter(), method);
   }
 
   static void describePool(Object factory, List<Object> connections, Peer peer) {
