@@ -212,3 +212,54 @@ fn a_server_that_refuses_us_is_not_described_by_an_earlier_poll() {
         ("cache:6379 refuses new connections.", &None)
     );
 }
+
+fn client_list(connections: impl Iterator<Item = (f64, f64)>) -> Value {
+    let line = |(id, (age, idle))| {
+        format!(
+            "id={id} addr=10.0.1.7:{} name=checkout age={age} idle={idle} flags=N cmd=get\n",
+            40_000 + id
+        )
+    };
+    json!({"client_list": connections.enumerate().map(line).collect::<String>()})
+}
+
+#[test]
+fn a_sudden_standstill_is_a_deadlock_only_if_its_waiters_are_counted() {
+    for (waiters, kind) in [(Some(20), Kind::NestedBorrow), (None, Kind::Exhausted)] {
+        let mut rig = Rig::default();
+        for t in (0..900).step_by(5).map(f64::from) {
+            let (active, stuck_for) = if t < 200.0 { (0, 0.0) } else { (8, t - 199.0) };
+            let pending = waiters.map(|waiters| waiters * active / 8);
+            rig.push(t, json!({}), json!({"max": 8, "active": active, "idle": 8 - active, "pending": pending, "borrowed": 50.0 * (t - stuck_for)}));
+            rig.poll(t, "connected_clients:8", client_list((0..8).map(|_| (t + 60.0, stuck_for))));
+            rig.evaluate(t);
+        }
+        assert_eq!(rig.firing(), [kind]);
+        assert!(rig.changes.iter().all(|finding| finding.kind != Kind::Leak));
+        let summary = &rig.engine.findings()[0].summary;
+        assert_eq!(
+            summary.ends_with("still possible: nested_borrow, leak, long_hold."),
+            waiters.is_none(),
+            "{summary}"
+        );
+    }
+}
+
+#[test]
+fn batches_left_beside_a_pool_that_counts_nothing_are_a_leak_once_they_outlive_keepalive() {
+    let named_at = |totals: Value| {
+        let mut rig = Rig::default();
+        for t in (0..900).step_by(5).map(f64::from) {
+            rig.push(t, json!({}), with(json!({"active": 0, "idle": 4}), totals.clone()));
+            let batches =
+                (100..=t as u32).step_by(50).flat_map(|opened| [t - f64::from(opened); 4]);
+            let own = [(t + 60.0, 0.0); 4].into_iter();
+            rig.poll(t, "", client_list(own.chain(batches.map(|age| (age, age)))));
+            rig.evaluate(t);
+        }
+        assert_eq!(rig.firing(), [Kind::ClientLeak]);
+        rig.changes[0].t - START
+    };
+    assert!(named_at(json!({"created": 4, "destroyed": 0})) < 400.0);
+    assert!((700.0..760.0).contains(&named_at(json!({}))));
+}

@@ -1,11 +1,12 @@
 //! Plays seeded faults and healthy look-alikes to the engine, and judges what it says.
 //!
 //! `cargo test --test simulation faults -- --nocapture` prints each case that is not right, and a summary.
+//! `cargo test --test simulation routes` does so with each route's fields.
 //!
 //! - `SIM_ONLY=leak/,healthy/week`: only scenarios whose name contains one of these.
 //! - `SIM_SEEDS=7` or `SIM_SEEDS=0..20`: these seeds, for long scenarios too.
-//! - `SIM_VIEW=full`, `basic`, `sparse` or `pools-only`: only this view.
-//! - `SIM_VERBOSE=1`: every case, with its set-up and the findings' own words.
+//! - `SIM_VIEW=full`, `basic`, `sparse` or `pools-only`: only this view, in `faults`.
+//! - `SIM_VERBOSE=1`: every case, with its set-up and the findings' own words, in `faults`.
 //! - `SIM_DUMP=FILE`: save the one chosen case as a recording.
 
 mod curve;
@@ -35,6 +36,11 @@ use crate::{
     views::View,
     world::Seen,
 };
+
+/// Whether the cases are the usual ones.
+fn plays_all() -> bool {
+    env::var_os("SIM_ONLY").is_none() && env::var_os("SIM_SEEDS").is_none()
+}
 
 fn cases() -> Vec<(Scenario, u64)> {
     let only = env::var("SIM_ONLY").unwrap_or_default();
@@ -120,6 +126,9 @@ fn every_kind_has_a_scenario() {
     let scenarios = [scenarios::short(), scenarios::long()].concat();
     for kind in poolscope::model::Kind::iter() {
         assert!(scenarios.iter().any(|scenario| scenario.cause == Some(kind)), "{kind}");
+    }
+    for (name, _) in scenarios::HARD_SEEDS {
+        assert!(scenarios.iter().any(|scenario| scenario.name() == name), "{name}");
     }
 }
 

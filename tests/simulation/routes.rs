@@ -4,7 +4,6 @@ use poolscope::model::{Kind, PoolReport};
 
 use crate::{
     judge::{Outcome, judge},
-    scenarios,
     stage::Recording,
     tally::describe,
     views::View,
@@ -58,19 +57,18 @@ struct Cell {
     faults: usize,
     named_alone: usize,
     named_with_server: usize,
-    is_mistaken: bool,
 }
 
 impl Cell {
     fn word(self) -> String {
         let is_most = |named| 3 * named >= 2 * self.faults;
-        let word = match self {
+        match self {
             _ if is_most(self.named_alone) => "yes",
             _ if is_most(self.named_with_server) => "server",
             _ if self.named_with_server > 0 => "some",
             _ => "no",
-        };
-        format!("{word}{}", if self.is_mistaken { " †" } else { "" })
+        }
+        .into()
     }
 }
 
@@ -97,37 +95,47 @@ fn line(first: &str, cells: [String; ROUTES.len()]) -> String {
 }
 
 #[test]
-fn the_manual_says_what_each_route_can_tell() {
+fn no_route_misleads_and_the_manual_says_what_each_can_tell() {
     let all_fields =
         |setup| Setup { push_every: 5.0, rich: true, sites: true, server_field: true, ..setup };
     let mut cells = [[Cell::default(); ROUTES.len()]; ROWS.len()];
-    for (scenario, seed) in scenarios::with_seeds(None) {
+    let (cases, mut mistakes) = (crate::cases(), Vec::new());
+    for &(scenario, seed) in &cases {
         let row = ROWS.iter().position(|kind| scenario.cause == Some(*kind));
         let whole = scenario.play_with(seed, all_fields);
         for (column, (route, fields)) in ROUTES.into_iter().enumerate() {
             let recording = as_sent(&whole, fields);
-            let changes = View::Full.replay(&recording);
-            let verdict = judge(&recording.truth, &changes);
-            let is_excused = verdict.outcome != Outcome::FalseAlarm
-                && (row.is_some() || verdict.outcome != Outcome::Wrong);
-            assert!(
-                is_excused,
-                "{route}: {} {seed} {}",
-                scenario.name(),
-                describe(&verdict, &recording.truth, &changes)
-            );
+            let [alone, with_server] = [View::PoolsOnly, View::Full].map(|view| {
+                let changes = view.replay(&recording);
+                let verdict = judge(&recording.truth, &changes);
+                // Without the server, some causes look alike.
+                if verdict.outcome == Outcome::FalseAlarm
+                    || (view == View::Full && verdict.outcome == Outcome::Wrong)
+                {
+                    let words = describe(&verdict, &recording.truth, &changes);
+                    mistakes.push(format!("{route}: {} {seed} {view} {words}", scenario.name()));
+                }
+                usize::from(verdict.outcome == Outcome::Right)
+            });
             let Some(cell) = row.map(|row| &mut cells[row][column]) else { continue };
-            let alone = judge(&recording.truth, &View::PoolsOnly.replay(&recording));
             cell.faults += 1;
-            cell.named_alone += usize::from(alone.outcome == Outcome::Right);
-            cell.named_with_server += usize::from(verdict.outcome == Outcome::Right);
-            cell.is_mistaken |= verdict.outcome == Outcome::Wrong;
+            cell.named_alone += alone;
+            cell.named_with_server += with_server;
         }
     }
+    assert!(
+        mistakes.is_empty(),
+        "in {} cases on each route:\n{}",
+        cases.len(),
+        mistakes.join("\n")
+    );
     let mut table = line("cause", ROUTES.map(|(route, _)| route.into()));
     table += &line("---", ROUTES.map(|_| "---".into()));
     for (kind, row) in ROWS.into_iter().zip(cells) {
         table += &line(&format!("`{kind}`"), row.map(Cell::word));
     }
-    assert!(MANUAL.contains(&table), "docs/connecting.md should have:\n{table}");
+    assert!(
+        !crate::plays_all() || MANUAL.contains(&table),
+        "docs/connecting.md should have:\n{table}"
+    );
 }

@@ -134,7 +134,7 @@ pub fn of_server<'a>(case: &'a ServerCase) -> Vec<Claim<'a>> {
             };
             claims.push(Claim {
                 subject,
-                group: case.owner(cohort),
+                group: case.owner_in(cohort, &client.name),
                 ..Claim::new(Kind::BlockingCommand, severity, bytes, tell)
             });
         }

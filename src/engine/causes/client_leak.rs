@@ -20,6 +20,8 @@ const SMALLEST_PILE: f64 = 12.0;
 const LEAST_OCCASIONS: usize = 6;
 /// No pool lets an unused connection live this long and keeps adding more.
 const ANCIENT: u32 = 7200;
+/// With its default `tcp-keepalive`, the server has closed a connection whose peer is gone by this idle time.
+const PROVEN_ALIVE: u32 = 630;
 
 #[derive(Default)]
 struct Pile {
@@ -81,6 +83,7 @@ fn pile(case: &ServerCase, cohort: &Cohort, client: &Client, floor: &Floor) -> O
     ages.sort_unstable();
     ages.truncate(last.level as usize);
     let (newest, oldest, abandoned) = (*ages.first()?, *ages.last()?, ages.len() as f64);
+    let may_be_dropped = oldest < PROVEN_ALIVE && come_in_batches(&ages, cohort.uncounted);
     let apart = (oldest / 40).max(1);
     ages.dedup_by(|later, earlier| *later - *earlier < apart);
     let usual_gap = f64::from(oldest - newest) / ages.len() as f64;
@@ -93,13 +96,23 @@ fn pile(case: &ServerCase, cohort: &Cohort, client: &Client, floor: &Floor) -> O
     let known = case.firing.contains(Kind::ClientLeak) && steps.len() >= 5 && rise >= 5.0;
     let holds = abandoned >= SMALLEST_PILE
         && ages.len() >= LEAST_OCCASIONS
-        && (known || (goes_on && (seen_growing || grew_before)));
+        && (known || (goes_on && !may_be_dropped && (seen_growing || grew_before)));
     let growth = match steps {
         [first, .., last] if seen_growing => rise / (last.since - first.since),
         _ if goes_on => abandoned / f64::from(oldest),
         _ => 0.0,
     };
     holds.then(|| Pile { abandoned, growth, oldest, ..Pile::default() })
+}
+
+/// A pool whose idle connections are dropped silently on the way leaves them behind, a poolful at a time.
+fn come_in_batches(ages: &[u32], poolful: f64) -> bool {
+    let is_batch = |batch: &&[u32]| {
+        (3.0..=1.25 * poolful).contains(&(batch.len() as f64))
+            && batch[batch.len() - 1] - batch[0] <= 2
+    };
+    let batches = ages.chunk_by(|a, b| b - a <= 1).filter(is_batch);
+    2 * batches.map(<[u32]>::len).sum::<usize>() >= ages.len()
 }
 
 fn claim<'a>(case: &'a ServerCase, label: Name, pile: Pile) -> Claim<'a> {

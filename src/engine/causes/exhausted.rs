@@ -9,8 +9,10 @@ use crate::{
             strain::Strain,
         },
     },
-    model::{Kind, words},
+    model::{Kind, Severity, Time, words},
 };
+
+const HOLDERS_WAIT: &str = "a thread dump shows their holders waiting for this pool";
 
 pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     let strain = case.strain?;
@@ -26,6 +28,20 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         Claim::new(Kind::Exhausted, case.severity(), f64::from(strain.during.pending), move || {
             story(case, strain)
         })
+    })
+}
+
+/// Every connection is stuck, and only a count of waiters could tell a deadlock from a sudden leak.
+pub fn at_a_standstill<'a>(case: &'a PoolCase, evidence: String, onset: Time) -> Claim<'a> {
+    Claim::new(Kind::Exhausted, Severity::Critical, case.report.in_use(), move || {
+        let possible = [
+            (Kind::NestedBorrow, HOLDERS_WAIT),
+            (Kind::Leak, "a thread dump shows no thread holding them"),
+            (Kind::LongHold, "a thread dump shows their holders at other work"),
+        ];
+        let unseen =
+            "It does not report pending, which would tell whether its holders wait.".into();
+        undecided(case, "wait", vec![evidence, unseen], &possible, onset)
     })
 }
 
@@ -50,11 +66,7 @@ fn possibilities(case: &PoolCase, strain: &Strain) -> Vec<(Kind, &'static str)> 
             Kind::LongHold,
             "they come back, and a thread dump shows their holders at other work",
         ),
-        (
-            full && !short && holders_wait,
-            Kind::NestedBorrow,
-            "a thread dump shows their holders waiting for this pool",
-        ),
+        (full && !short && holders_wait, Kind::NestedBorrow, HOLDERS_WAIT),
         (
             short
                 || (strain.during.borrowed != 0.0
@@ -84,16 +96,25 @@ fn possibilities(case: &PoolCase, strain: &Strain) -> Vec<(Kind, &'static str)> 
 }
 
 fn story(case: &PoolCase, strain: &Strain) -> Story {
-    let possible = possibilities(case, strain);
-    let kinds: Vec<&str> = possible.iter().map(|(kind, _)| kind.into()).collect();
     let state = if strain.timeouts > 0.0 { "fail" } else { "wait" };
     let of_max =
         case.report.limit().map_or(String::new(), |max| format!(" of {}", words::number(max)));
-    let mut evidence = sentences([
+    let evidence = sentences([
         Some(format!("{}{of_max} connections are in use.", words::number(case.report.active))),
         case.harm(),
         case.demand().map(|demand| demand.describe()),
     ]);
+    undecided(case, state, evidence, &possibilities(case, strain), strain.since)
+}
+
+fn undecided(
+    case: &PoolCase,
+    state: &str,
+    mut evidence: Vec<String>,
+    possible: &[(Kind, &str)],
+    onset: Time,
+) -> Story {
+    let kinds: Vec<&str> = possible.iter().map(|(kind, _)| kind.into()).collect();
     evidence.extend(possible.iter().map(|(kind, test)| format!("It is {kind} if {test}.")));
     evidence.extend(blind_spots::of_pool(case.report, case.join()));
     let candidates = if kinds.is_empty() {
@@ -112,7 +133,7 @@ fn story(case: &PoolCase, strain: &Strain) -> Story {
             "Take a thread dump now, and check the tests in the evidence. Raise {} only for undersized: it cures none of the others.",
             case.library().max
         ),
-        onset: strain.since,
+        onset,
         exhausted_at: None,
     }
 }

@@ -27,7 +27,7 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
             .filter(|stuck| stuck.count >= 2.0)
             .or_else(still_out)
             .filter(|stuck| stuck.count >= 2.0)?
-    } else if case.is_firing(Kind::BlockingCommand) || case.is_firing(Kind::AppStall) {
+    } else if case.is_firing(Kind::BlockingCommand) || case.process_stalls() {
         // These raise the floor too, and it takes a push or two to fall after them.
         return None;
     } else {
@@ -43,6 +43,21 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     Some(Claim::new(Kind::Leak, severity, stuck.count, move || story(case, &stuck, left)))
 }
 
+/// Whether it lends for a moment too, beside the borrows that stay out. Unknown with neither `borrowed` nor `idle`.
+fn serves_requests(case: &PoolCase) -> Option<bool> {
+    if case.report.borrowed.is_some() {
+        return Some(
+            case.baseline()
+                .is_some_and(|usual| usual.borrow_rate >= if usual.hold < 0.5 { 0.5 } else { 5.0 }),
+        );
+    }
+    // A connection that came back shows as a fall of `active`, or as an idle one beyond those kept warm.
+    let kept_warm = case.report.min_idle.unwrap_or(0.0);
+    let has_spares =
+        || case.pool.history.newest_first().any(|sample| f64::from(sample.idle) > kept_warm);
+    case.report.idle.map(|_| case.pool.noise > 0.0 || has_spares())
+}
+
 /// The nearer the pool is to empty, the less there is to gain by waiting for more proof.
 fn is_convincing(case: &PoolCase, stuck: &Stuck) -> bool {
     let share = case.report.capacity().map_or(0.0, |capacity| stuck.count / capacity);
@@ -53,14 +68,10 @@ fn is_convincing(case: &PoolCase, stuck: &Stuck) -> bool {
     let creeping = one_by_one && is_still_leaking(case, stuck);
     let can_see_server = case.seen().is_some();
     // Workers that start one by one and wait for jobs differ only on the server, and in having no other traffic.
-    let serves_requests = case
-        .baseline()
-        .is_some_and(|usual| usual.borrow_rate >= if usual.hold < 0.5 { 0.5 } else { 5.0 });
     let may_be_workers = !can_see_server
         && case.library().is_redis
         && case.strain.is_none()
-        && case.report.borrowed.is_some()
-        && !serves_requests;
+        && serves_requests(case) == Some(false);
     match stuck.seconds {
         _ if stuck.count < 3.0 || may_be_workers => false,
         _ if !stuck.witnessed => {

@@ -1,6 +1,6 @@
 //! Callers that hold one connection wait for a second from the same pool.
 
-use super::sentences;
+use super::{exhausted, sentences};
 use crate::{
     engine::{
         diagnosis::{
@@ -21,17 +21,27 @@ const AT_ONCE: f64 = 3.0;
 
 /// The pool is full, each holder could be among the waiters, and none is blocked on the server.
 fn every_holder_waits(case: &PoolCase) -> bool {
-    let in_use = case.report.in_use();
     case.strain.is_some()
-        && case.share_in_use() >= 1.0
-        && case.report.pending >= Some(in_use)
+        && case.report.pending >= Some(case.report.in_use())
+        && is_held_up_in_the_app(case)
+}
+
+fn is_held_up_in_the_app(case: &PoolCase) -> bool {
+    case.share_in_use() >= 1.0
         && (case.seen().is_some() || case.is_firing(Kind::NestedBorrow))
-        && case.parked().most < in_use / 3.0
+        && case.parked().most < case.report.in_use() / 3.0
+}
+
+/// It does not count its waiters, but it served requests, so there must be some.
+fn callers_wait_unseen(case: &PoolCase) -> bool {
+    case.report.pending.is_none()
+        && is_held_up_in_the_app(case)
+        && case.baseline().is_some_and(|usual| usual.borrow_rate >= 0.5)
 }
 
 /// With no wait limit, or a long one, nothing ever moves again.
 pub fn deadlock<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
-    if !every_holder_waits(case) {
+    if !every_holder_waits(case) && !callers_wait_unseen(case) {
         return None;
     }
     let full_since = case.pool.floor.steps().last()?.since;
@@ -45,7 +55,8 @@ pub fn deadlock<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     if stuck_for < DEADLOCKED
         || would_have_given_up
         || moving
-        || !(case.is_firing(Kind::NestedBorrow) || stuck_at_once(case, full_since))
+        || !(case.is_firing(Kind::NestedBorrow)
+            || (stuck_at_once(case, full_since) && !case.process_stalls()))
     {
         return None;
     }
@@ -53,7 +64,10 @@ pub fn deadlock<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         "All its connections were taken at the same moment and have done nothing on the server for {}, in which no borrow has succeeded.",
         words::duration(stuck_for.round())
     );
-    Some(claim(case, "is deadlocked", evidence, full_since))
+    Some(match case.report.pending {
+        Some(_) => claim(case, "is deadlocked", evidence, full_since),
+        None => exhausted::at_a_standstill(case, evidence, full_since),
+    })
 }
 
 /// With no count of borrows, a pool that lends flat out looks just as full, and only the server can tell.

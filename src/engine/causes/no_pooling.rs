@@ -20,6 +20,8 @@ use crate::{
 const LEAST_RATE: f64 = 4.0;
 /// A host has some 28,000 ports, and each stays in TIME_WAIT for a minute.
 const PORTS_RUN_OUT: f64 = 400.0;
+/// An idle limit of a minute, checked every half minute, replaces connections before this age.
+const RENEWED_WITHIN: u32 = 100;
 
 pub fn check<'a>(case: &'a ServerCase) -> Option<Claim<'a>> {
     let server = case.server;
@@ -40,6 +42,7 @@ pub fn check<'a>(case: &'a ServerCase) -> Option<Claim<'a>> {
         case.groups[member.group]
             .firing
             .overlaps(Kinds::of(&[Kind::IdleThrash, Kind::ReconnectStorm]))
+            || churns_uncounted(case, member)
     };
     if case.members.iter().any(is_churning) && !case.firing.contains(Kind::NoPooling) {
         return None;
@@ -50,6 +53,18 @@ pub fn check<'a>(case: &'a ServerCase) -> Option<Claim<'a>> {
     }
     let severity = if rate >= PORTS_RUN_OUT { Severity::Critical } else { Severity::Warning };
     Some(Claim::new(Kind::NoPooling, severity, rate, move || story(case, rate)))
+}
+
+/// Whether the server's list shows churn in a pool that keeps no count of it.
+fn churns_uncounted(case: &ServerCase, member: &Member) -> bool {
+    let (Opening::AtMost(_), Some(cohort)) = (member.opening, member.cohort) else { return false };
+    let cohort = &case.cohorts[cohort];
+    let (pooled, profile) = (cohort.pooled.min(cohort.total()), cohort.profile());
+    let are_replaced = case.now - member.thinned < f64::from(RENEWED_WITHIN)
+        && pooled - profile.older_than(RENEWED_WITHIN) >= (0.5 * pooled.min(member.size)).max(2.0);
+    // Pools lend the most recently used first, so only a burst reaches them all.
+    let overflows = member.is_at_max_idle && cohort.pooled - profile.quiet_for(15.0) >= member.size;
+    are_replaced || overflows || member.emptied.is_some()
 }
 
 /// The client with the most newborn connections beyond what its pools count.
@@ -75,7 +90,6 @@ fn story(case: &ServerCase, rate: f64) -> Story {
     let server = case.server;
     let culprit = caught_in_the_act(case);
     let recent = server.history.last(30.0);
-    let quiet = server.history.newest_first().find(|load| f64::from(load.accepted) < rate / 4.0);
     let commands_each = recent.and_then(|load| known(load.commands / load.accepted));
     let uncounting =
         case.members.iter().filter(|member| matches!(member.opening, Opening::AtMost(_)));
@@ -97,7 +111,7 @@ fn story(case: &ServerCase, rate: f64) -> Story {
         ]),
         culprit: culprit.map(String::from),
         fix: "Create one client or pool in each process and keep it, instead of one for each request. Widening the port range only delays running out of ports.".into(),
-        onset: quiet.map_or(server.first_seen, |load| load.end),
+        onset: case.last_calm(rate).unwrap_or(server.first_seen),
         exhausted_at: None,
     }
 }

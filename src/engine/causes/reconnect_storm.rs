@@ -7,6 +7,14 @@ use crate::{
 };
 
 pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
+    if case.report.counts_connections() || case.report.destroyed.is_some() {
+        counted(case)
+    } else {
+        seen_on_server(case)
+    }
+}
+
+fn counted<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     if case.member.closing < case.thresholds.churn_per_second {
         return None;
     }
@@ -46,12 +54,49 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
                 case.harm(),
             ]),
             culprit: None,
-            fix: format!(
-                "Raise the command timeout well above the time to connect, and retry with backoff and jitter{}. More retries, shorter timeouts or more processes make it worse.",
-                case.library().min_idle.map_or(String::new(), |setting| format!("; keep the pool warm with {setting}"))
-            ),
+            fix: fix(case),
             onset: case.strain.map_or(case.now - 30.0, |strain| strain.since),
             exhausted_at: None,
         })
     })
+}
+
+/// The pool lost every connection just as the server began to accept a flood of them, and keeps none since.
+fn seen_on_server<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
+    if case.member.size > 0.0 {
+        return None;
+    }
+    let (server, cohort) = (case.server?, case.cohort?);
+    let rate = server
+        .uncounted_opening()
+        .filter(|rate| *rate >= 4.0 * case.thresholds.churn_per_second)?;
+    let began = server.last_calm(rate).unwrap_or(server.server.first_seen);
+    let slack = case.process.interval + server.server.interval;
+    let began_together =
+        case.member.emptied.is_some_and(|emptied| (emptied - began).abs() <= slack);
+    let newborn = cohort.total() - cohort.profile().older_than(1);
+    let holds = newborn >= 3.0 && (began_together || case.is_firing(Kind::ReconnectStorm));
+    holds.then(|| {
+        Claim::new(Kind::ReconnectStorm, Severity::Critical, rate, move || Story {
+            summary: format!("{} keeps opening connections and loses each one.", case.title()),
+            evidence: sentences([
+                Some(format!("It lost all its connections just as the server began to accept {} that do not stay.", words::rate(rate, "connection"))),
+                case.harm(),
+                case.join_note(),
+            ]),
+            culprit: None,
+            fix: fix(case),
+            onset: began,
+            exhausted_at: None,
+        })
+    })
+}
+
+fn fix(case: &PoolCase) -> String {
+    format!(
+        "Raise the command timeout well above the time to connect, and retry with backoff and jitter{}. More retries, shorter timeouts or more processes make it worse.",
+        case.library()
+            .min_idle
+            .map_or(String::new(), |setting| format!("; keep the pool warm with {setting}"))
+    )
 }

@@ -99,7 +99,9 @@ pub fn of_pool<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         && recent.borrowed < 0.5
         && (recent.created == 0.0 || recent.created.is_nan() || recent.destroyed > 0.0);
     // Each borrow ends in a broken connection, and the server sees none of the new ones.
-    let all_break = recent.destroyed > 0.0 && recent.destroyed >= 0.5 * recent.borrowed;
+    let all_break = recent.destroyed > 0.0
+        && recent.destroyed >= 0.5 * recent.borrowed
+        && !case.member.is_serving;
     let accepted = server.history.last(20.0).and_then(|load| known(load.accepted));
     let arrive = recent.created >= 1.0 && accepted >= known(recent.created / 2.0);
     let unseen = cohort.states.working == 0 || accepted < known(recent.created / 2.0);

@@ -128,11 +128,14 @@ impl ServerCase<'_> {
         let has_client = |cohort: &&Cohort| {
             cohort.clients().any(|client| client.name == *name && client.ip == ip)
         };
-        // An address alone proves little where other clients share it.
-        let is_sure = |cohort: &&Cohort| {
-            cohort.join < Join::Address || (name.is_empty() && cohort.total() <= cohort.pooled)
-        };
-        self.owner(self.cohorts.iter().find(has_client).filter(is_sure)?)
+        self.owner_in(self.cohorts.iter().find(has_client)?, name)
+    }
+
+    /// An address alone proves little where other clients share it.
+    pub fn owner_in(&self, cohort: &Cohort, client: &Name) -> Option<usize> {
+        self.owner(cohort).filter(|_| {
+            cohort.join < Join::Address || (client.is_empty() && cohort.total() <= cohort.pooled)
+        })
     }
 
     /// How many apps on this server are in trouble at once.
@@ -144,6 +147,12 @@ impl ServerCase<'_> {
             apps.dedup();
             apps.len()
         })
+    }
+
+    /// The last poll at which it accepted far fewer connections a second than `rate`.
+    pub fn last_calm(&self, rate: f64) -> Option<Time> {
+        let is_calm = |accepted| f64::from(accepted) < rate / 4.0;
+        self.server.history.newest_first().find(|load| is_calm(load.accepted)).map(|load| load.end)
     }
 
     /// Connections a second that keep coming and going, and that no pool's counter owns up to.
@@ -235,6 +244,12 @@ impl<'a> PoolCase<'a> {
     /// The same, once the list is from after `time`.
     pub fn seen_after(&self, time: Time) -> Option<&'a Cohort<'a>> {
         self.seen().filter(|cohort| cohort.list.t >= time)
+    }
+
+    /// A stall holds up all of a process's pools, whichever of them showed it.
+    pub fn process_stalls(&self) -> bool {
+        self.group.firing.contains(Kind::AppStall)
+            && self.process.pools.iter().any(|pool| pool.notes.claimed.contains(Kind::AppStall))
     }
 
     pub fn share_in_use(&self) -> f64 {

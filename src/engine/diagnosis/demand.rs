@@ -126,6 +126,13 @@ fn nearly_full(case: &PoolCase) -> Option<PoolSample> {
     if in_use < NEARLY_FULL * capacity || recent.span < 14.0 {
         return None;
     }
+    // A long job's whole hold is added at the push after it ends, so one such push shows nothing.
+    let pushes = case.pool.history.newest_first().take(3);
+    let busy_pushes = pushes
+        .filter(|push| f64::from(push.holding.max(push.active)) - pinned >= FILLING * capacity);
+    if busy_pushes.count() < 2 {
+        return None;
+    }
     let some_wait = case.pool.updated - case.pool.last_wait < 60.0;
     let never_queues = case.report.max_wait_seconds == Some(0.0);
     let was_at_ease = case.baseline()?.in_use <= 0.6 * capacity;

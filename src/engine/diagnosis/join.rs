@@ -5,7 +5,7 @@
 
 use std::{cell::OnceCell, collections::HashMap, net::IpAddr};
 
-use super::member::Member;
+use super::member::{Member, Opening};
 use crate::{
     engine::{
         server::{
@@ -40,6 +40,8 @@ pub struct Cohort<'a> {
     pub interval: f64,
     /// Over the pools that have pushed since connections last vanished.
     pub surely_open: f64,
+    /// The sum of the peaks of its pools that do not say what they open and close.
+    pub uncounted: f64,
     /// One of its pools, if it has any.
     pub first_group: Option<usize>,
     pub has_several_apps: bool,
@@ -53,6 +55,8 @@ pub struct Profile {
     idle: Vec<u32>,
     /// How many of those were last used by a health check.
     pinged: Vec<u32>,
+    /// Of all its connections, in rising order.
+    ages: Vec<u32>,
     by_port: Vec<usize>,
 }
 
@@ -75,6 +79,7 @@ impl<'a> Cohort<'a> {
             closing: 0.0,
             interval: 0.0,
             surely_open: 0.0,
+            uncounted: 0.0,
             first_group: None,
             has_several_apps: false,
             profile,
@@ -103,8 +108,11 @@ impl<'a> Cohort<'a> {
                 .clone()
                 .filter(|connection| connection.command == "ping")
                 .map(|connection| connection.idle);
+            let mut ages: Vec<u32> = by_port.iter().map(|index| all[*index].age).collect();
+            ages.sort_unstable();
             Profile {
                 parked,
+                ages,
                 idle: others.map(|connection| connection.idle).collect(),
                 pinged: pinged.collect(),
                 by_port,
@@ -158,6 +166,10 @@ impl Profile {
     pub fn quiet_for(&self, seconds: f64) -> f64 {
         let busy = |idle: &[u32]| idle.partition_point(|idle| f64::from(*idle) < seconds);
         (self.idle.len() - busy(&self.idle) + busy(&self.pinged)) as f64
+    }
+
+    pub fn older_than(&self, seconds: u32) -> f64 {
+        (self.ages.len() - self.ages.partition_point(|age| *age <= seconds)) as f64
     }
 
     /// The idle times from `least` to `most`, in rising order.
@@ -226,7 +238,7 @@ pub fn join<'a, 'b>(
             });
             if let Some(cohort) = member.cohort.map(|index| &mut cohorts[index]) {
                 cohort.pooled += member.size;
-                cohort.pooled_idle += member.idle;
+                cohort.pooled_idle += member.idle_when_listed;
                 cohort.in_use += member.in_use;
                 cohort.steady += member.steady;
                 // Until it pushes again, a pool may itself have closed what is missing.
@@ -234,6 +246,9 @@ pub fn join<'a, 'b>(
                     cohort.surely_open += member.surely_open;
                 }
                 cohort.closing += member.closing;
+                if let Opening::AtMost(_) = member.opening {
+                    cohort.uncounted += member.peak.max(member.size);
+                }
                 cohort.interval = cohort.interval.max(member.interval);
                 cohort.has_several_apps |=
                     app_of(*cohort.first_group.get_or_insert(member.group)) != app_of(member.group);

@@ -24,11 +24,18 @@ pub struct Member {
     pub in_use: f64,
     /// The most that was in use lately, by the gauge or by hold time.
     pub busiest: f64,
+    pub peak: f64,
     /// In use at every push of the last half minute.
     pub steady: f64,
     /// The connections that it has open, where it says; else as many as it may.
     pub size: f64,
     pub idle: f64,
+    /// The most that were idle from before the server's last list until now.
+    pub idle_when_listed: f64,
+    /// When it last had a connection, if that was lately, it has none now, and it counts no closings.
+    pub emptied: Option<Time>,
+    /// It has as many idle as it may keep, so it closes whatever a burst opens beyond them.
+    pub is_at_max_idle: bool,
     /// Connections that it has counted as idle throughout, from before the server's last list until now.
     pub surely_open: f64,
     pub updated: Time,
@@ -76,9 +83,16 @@ impl Member {
             limit: report.limit(),
             in_use: report.in_use(),
             busiest: f64::from(recent.active_most.max(recent.holding).max(last.holding)),
+            peak: pool.peak,
             steady: pool.floor.since(pool.updated - 30.0),
             size: report.idle.map_or(room, |idle| idle + report.active).max(0.0),
             idle: report.idle.unwrap_or(room),
+            idle_when_listed: report.idle.unwrap_or(room),
+            emptied: emptied(pool),
+            is_at_max_idle: report.max_idle.is_some_and(|most| {
+                (0.0..room).contains(&most)
+                    && report.idle.is_some_and(|idle| idle + report.active >= most)
+            }),
             surely_open: 0.0,
             updated: pool.updated,
             interval: process.interval,
@@ -101,13 +115,27 @@ impl Member {
             least = least.min(known(sample.active + sample.idle).unwrap_or(0.0));
             if sample.end < pool.born {
                 return;
-            } else if sample.end < listed {
+            }
+            self.idle_when_listed = self.idle_when_listed.max(f64::from(sample.idle));
+            if sample.end < listed {
                 self.surely_open = (least - opened - pool.floor.since(listed - 10.0)).max(0.0);
                 return;
             }
             opened += known(sample.created * sample.span).unwrap_or(0.0);
         }
     }
+}
+
+fn emptied(pool: &Pool) -> Option<Time> {
+    let report = &pool.report;
+    if report.idle? + report.active > 0.0
+        || report.counts_connections()
+        || report.max_idle == Some(0.0)
+    {
+        return None;
+    }
+    let mut recent = pool.history.since(pool.born.max(pool.updated - 120.0));
+    recent.find(|sample| sample.active + sample.idle > 0.0).map(|sample| sample.end)
 }
 
 fn opening(pool: &Pool, recent: &PoolSample, last: &PoolSample) -> Opening {

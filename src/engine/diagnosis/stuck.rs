@@ -107,7 +107,14 @@ impl Stuck {
         let count = (level - floor.since(0.0)).min(excess.round()) - case.parked().most;
         // Each push catches a chance number of busy connections, so few pushes prove little.
         let pushes = (f64::from(window.span) / case.process.interval).max(1.0);
-        if count < 1.0 || excess < (0.5 * busy).max(2.5 + 3.0 * (busy.max(noise) / pushes).sqrt()) {
+        let are_too_few = case.process.interval > 20.0
+            && pushes < 3.5
+            && case.report.borrowed.is_none()
+            && case.strain.is_none();
+        if count < 1.0
+            || are_too_few
+            || excess < (0.5 * busy).max(2.5 + 3.0 * (busy.max(noise) / pushes).sqrt())
+        {
             return None;
         }
         let borrows = staircase(floor.steps(), at, seconds, count);
@@ -148,11 +155,14 @@ impl Stuck {
     fn proven(case: &PoolCase, cohort: &Cohort, seconds: f64, level: f64) -> Option<Self> {
         let strangers = (cohort.total() - cohort.pooled).max(0.0);
         let others = cohort.in_use - case.report.in_use();
-        let count = (cohort.profile().quiet_for(seconds) - cohort.pooled_idle - strangers - others)
-            .min(level);
+        let quiet = cohort.profile().idle_between(seconds, f64::INFINITY);
+        // Those that were health-checked since the last push may have been returned since, too.
+        let is_current = case.pool.updated >= cohort.list.t - 5.0;
+        let unused =
+            if is_current { cohort.profile().quiet_for(seconds) } else { quiet.len() as f64 };
+        let count = (unused - cohort.pooled_idle - strangers - others).min(level);
         let enough = if seconds >= BEYOND_DOUBT { 3.0 } else { (0.6 * level).max(3.0) };
         (count >= enough).then(|| {
-            let quiet = cohort.profile().idle_between(seconds, f64::INFINITY);
             // A pool's own idle connections, the first to be left alone, are the oldest.
             let own = &quiet[..quiet.len().min(level as usize)];
             Self {

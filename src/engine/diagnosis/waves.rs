@@ -95,8 +95,13 @@ impl Waves {
         if limit >= 2.0 && (shortest..=longest).any(|idle| share(idle, idle + 1) >= most) {
             return self.note_standstill(cohort.list.t);
         }
-        self.overdue |=
-            profile.quiet_for(limit.ceil() + 1.0) - others >= 2.0 && share(longest, longest) < 0.75;
+        // Those that lay idle in the pool until a burst took them are quiet too.
+        let were_out = case.pool.floor.since(cohort.list.t - limit - 1.0) >= 0.75 * capacity;
+        // Once nested borrows are proven, a second that rounding can account for does not undo it.
+        let too_long = if self.are_proven(limit) { f64::from(longest) } else { limit.ceil() } + 1.0;
+        self.overdue |= were_out
+            && profile.quiet_for(too_long) - others >= 2.0
+            && share(longest, longest) < 0.75;
         if queued_for >= Some(2.0 * limit + 5.0) {
             match [1, 0].into_iter().find(|idle| share(*idle, *idle) >= 0.9) {
                 Some(1) if is_crowded => {}

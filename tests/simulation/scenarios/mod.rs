@@ -58,12 +58,40 @@ impl Scenario {
     }
 }
 
+/// Seeds that play a scenario's rarer look-alike, which the first three do not.
+pub const HARD_SEEDS: [(&str, u64); 12] = [
+    // The stalled process's other pool fills like a leak; its full pool stands still like a deadlock.
+    ("app_stall/starved_of_cpu", 511),
+    ("app_stall/starved_of_cpu", 505),
+    // A bystander shares its address.
+    ("blocking_command/blpop_on_a_client_that_pushes_nothing", 510),
+    // A burst takes the idle connections just after a list.
+    ("healthy/day_of_growth", 503),
+    ("nested_borrow/bursts_under_a_wait_limit", 501),
+    // One push holds the whole of a long job's hold time.
+    ("healthy/one_long_batch_job", 611),
+    // Pushes a minute apart rise by chance, and then in earnest.
+    ("healthy/only_the_required_fields", 510),
+    ("leak/database_pool", 603),
+    // Connections that have come back are health-checked before the next push.
+    ("long_hold/slow_downstream", 507),
+    // Pools renew their idle connections faster than a client with no pool would open them.
+    ("maxclients/scale_out", 500),
+    // Rounding shows holders idle for a second beyond the wait limit.
+    ("nested_borrow/waves_under_a_wait_limit", 605),
+    // The storm ends between two pushes.
+    ("reconnect_storm/dear_handshakes", 509),
+];
+
 /// Each scenario with each of these seeds, or of its usual ones.
 pub fn with_seeds(seeds: Option<Range<u64>>) -> Vec<(Scenario, u64)> {
     let mut cases = Vec::new();
     for (scenarios, usual) in [(short(), 0..3), (long(), 0..1)] {
         for scenario in scenarios {
             cases.extend(seeds.clone().unwrap_or(usual.clone()).map(|seed| (scenario, seed)));
+            let hard =
+                HARD_SEEDS.iter().filter(|(name, _)| seeds.is_none() && *name == scenario.name());
+            cases.extend(hard.map(|(_, seed)| (scenario, *seed)));
         }
     }
     cases
