@@ -2,10 +2,11 @@
 
 use std::{
     fmt::Display,
-    io::{self, Write},
+    io::{self, BufWriter, Write},
     process::ExitCode,
 };
 
+use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use comfy_table::{ContentArrangement, Table, presets};
@@ -19,7 +20,8 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 
 /// Runs `write` on standard output. A reader that has had enough, such as `head`, is no error.
 pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = anstream::stdout().lock();
+    let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
+    let mut out = AutoStream::new(buffered, AutoStream::choice(&io::stdout()));
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => Ok(result?),
@@ -39,8 +41,12 @@ pub fn json_line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> 
 
 /// Pushed text with its control characters made visible, so that it cannot steer the terminal.
 pub fn plain(text: impl Display) -> String {
+    let text = text.to_string();
+    if !text.contains(char::is_control) {
+        return text;
+    }
     let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.to_string().chars().map(visible).collect()
+    text.chars().map(visible).collect()
 }
 
 /// 1 if any finding is a warning or worse.

@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 use comfy_table::{Cell, Color};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{
     block_on,
@@ -63,8 +63,8 @@ struct Server {
 
 pub fn main(args: Args) -> Result<ExitCode> {
     let client = Client::new(&args.remote)?;
-    let answer: Value = block_on(client.get("/api/v1/status", &[("app", &args.app)]))?;
-    let status = Status::deserialize(&answer)?;
+    let answer: Box<RawValue> = block_on(client.get("/api/v1/status", &[("app", &args.app)]))?;
+    let status: Status = serde_json::from_str(answer.get())?;
     print::to_stdout(|out| {
         if args.json {
             return print::json_line(out, &answer);
