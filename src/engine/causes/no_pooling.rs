@@ -8,7 +8,7 @@ use crate::{
         diagnosis::{
             case::{Claim, ServerCase, Story},
             member::{Member, Opening},
-            tracker::Kinds,
+            tracker::CHURN,
         },
         history::known,
         server::list::client_label,
@@ -39,12 +39,11 @@ pub fn check<'a>(case: &'a ServerCase) -> Option<Claim<'a>> {
         _ => None,
     });
     let is_churning = |member: &&Member| {
-        case.groups[member.group]
-            .firing
-            .overlaps(Kinds::of(&[Kind::IdleThrash, Kind::ReconnectStorm]))
-            || churns_uncounted(case, member)
+        case.groups[member.group].firing.overlaps(CHURN) || churns_uncounted(case, member)
     };
-    if case.members.iter().any(is_churning) && !case.firing.contains(Kind::NoPooling) {
+    if !case.firing.contains(Kind::NoPooling)
+        && (case.has_churning_pool || case.members.iter().any(is_churning))
+    {
         return None;
     }
     // A pool that does not count its openings may be the one; then it is that pool's idle_thrash.

@@ -95,7 +95,12 @@ pub fn of_pool<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
         case.strain.map(|strain| strain.since).or(tries_in_vain.then_some(recent.end - 20.0))?;
     let cohort = case.cohort.filter(|cohort| cohort.list.t >= since)?;
     let has_room = case.report.limit().is_none_or(|max| size <= 0.5 * max) && recent.idle < 1.0;
+    // Where idle connections are cut off, a lull in traffic empties the pool too.
+    let last = case.pool.last(0.0);
+    let is_lull = case.pool.notes.cut.is_some()
+        && ![last.pending, last.timeouts, last.waiting].iter().any(|sign| *sign > 0.0);
     let cannot_connect = has_room
+        && !is_lull
         && recent.borrowed < 0.5
         && (recent.created == 0.0 || recent.created.is_nan() || recent.destroyed > 0.0);
     // Each borrow ends in a broken connection, and the server sees none of the new ones.

@@ -91,6 +91,8 @@ pub struct ServerCase<'a> {
     pub groups: &'a [Group],
     pub piles: &'a Piles,
     pub firing: Kinds,
+    /// By a finding, which outlasts the pool's process.
+    pub has_churning_pool: bool,
     pub uncounted_opening: OnceCell<Option<f64>>,
     pub apps_strained: OnceCell<usize>,
 }

@@ -126,10 +126,9 @@ fn nearly_full(case: &PoolCase) -> Option<PoolSample> {
     if in_use < NEARLY_FULL * capacity || recent.span < 14.0 {
         return None;
     }
-    // A long job's whole hold is added at the push after it ends, so one such push shows nothing.
+    // A long job's whole hold is added at the push after it ends, so the gauge must agree.
     let pushes = case.pool.history.newest_first().take(3);
-    let busy_pushes = pushes
-        .filter(|push| f64::from(push.holding.max(push.active)) - pinned >= FILLING * capacity);
+    let busy_pushes = pushes.filter(|push| f64::from(push.active) - pinned >= FILLING * capacity);
     if busy_pushes.count() < 2 {
         return None;
     }

@@ -118,25 +118,34 @@ impl Judge<'_> {
             waves: None,
         };
         case.waves = Waves::follow(pool.notes.waves.as_deref().copied(), &case);
-        let claimed = self.hear(&case);
+        let (claimed, contested) = self.hear(&case);
         let suspect = claimed.overlaps(RIVALS) || causes::is_suspect(&case);
         let (waves, joined) =
             (case.waves.map(Box::new), case.seen().map(|cohort| (cohort.join, cohort.states)));
         let notes = &mut process.pools[index].notes;
-        (notes.claimed, notes.suspect, notes.joined, notes.waves) =
-            (claimed, suspect, joined, waves);
+        (notes.claimed, notes.contested, notes.suspect, notes.joined, notes.waves) =
+            (claimed, contested, suspect, joined, waves);
         notes.was_seen |= joined.is_some_and(|(_, states)| states.total() > 0);
         notes.leaking_since =
             claimed.contains(Kind::Leak).then(|| notes.leaking_since.unwrap_or(self.now - 60.0));
     }
 
-    /// Returns the causes found in this pool, now or earlier, that still fire.
-    fn hear(&mut self, case: &PoolCase) -> Kinds {
+    /// Returns the causes found in this pool, now or earlier, that still fire, and since when they are contested.
+    fn hear(&mut self, case: &PoolCase) -> (Kinds, Option<Time>) {
         let (group, index) = (case.group, case.member.group);
         let own_place = || Place::pool(&group.app.id, &group.pool);
         let excused = case.member.server.is_some_and(|server| self.excuses[server]);
         let mut claimed = case.pool.notes.claimed.and(group.firing);
+        let (before, mut contested) = (claimed, None);
         for claim in causes::of_pool(case, excused) {
+            // When a fault ends, the last push still shows it while the server no longer shows its cause.
+            if before.overlaps(NAMED) && NAMED.contains(claim.kind) && !before.contains(claim.kind)
+            {
+                contested = case.pool.notes.contested.or(Some(case.pool.updated));
+                if contested == Some(case.pool.updated) {
+                    continue;
+                }
+            }
             claimed.insert(claim.kind);
             // These two hit several pools at once, and are still one fault.
             let (place, server) = match (claim.kind, case.pool.server()) {
@@ -156,6 +165,6 @@ impl Judge<'_> {
         {
             self.explained.insert(own_place());
         }
-        claimed
+        (claimed, contested)
     }
 }

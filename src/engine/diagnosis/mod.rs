@@ -29,7 +29,7 @@ use self::{
     judge::{Conclusions, judge},
     piles::Piles,
     survey::Survey,
-    tracker::{Key, Kinds, NAMED, Place, Tracker},
+    tracker::{CHURN, Key, Kinds, NAMED, Place, Tracker},
 };
 use super::{Thresholds, fleet::Fleet, memory::Recalled, server::Server};
 use crate::model::{Finding, Kind, Name, Time};
@@ -63,6 +63,7 @@ impl Diagnosis {
             .enumerate()
             .map(|(index, server)| self.join(server, index, &mut survey))
             .collect();
+        let churned = self.tracker.servers_with(CHURN);
         let mut cases = Vec::new();
         for ((server, users), cohorts) in servers.iter().zip(&survey.users).zip(cohorts) {
             let members: Vec<_> = users.iter().map(|index| &survey.members[*index]).collect();
@@ -76,6 +77,7 @@ impl Diagnosis {
                 groups: &survey.groups,
                 piles: &self.piles[&server.name],
                 firing: self.firing_at(&Place::Server(server.name.clone())),
+                has_churning_pool: churned.contains(&server.name),
                 uncounted_opening: OnceCell::new(),
                 apps_strained: OnceCell::new(),
             });

@@ -21,6 +21,8 @@ pub struct Notes {
     pub suspect: bool,
     /// The causes that were found in this process and still fire.
     pub claimed: Kinds,
+    /// The time of its newest push when another cause first fitted better than the named one.
+    pub contested: Option<Time>,
     /// When connections last vanished from its cohort.
     pub thinned: Time,
     /// The last time that idleness was why.

@@ -1,7 +1,7 @@
 //! Turns each evaluation's conclusions into findings that fire, change and resolve without flapping.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -63,6 +63,9 @@ pub const NAMED: Kinds = Kinds::of(&[
     Kind::Unreachable,
     Kind::BadStats,
 ]);
+
+/// A pool's own closing and reopening.
+pub const CHURN: Kinds = Kinds::of(&[Kind::IdleThrash, Kind::ReconnectStorm]);
 
 /// Where a fault lies.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -141,6 +144,15 @@ impl Tracker {
             kinds.entry(key.place.clone()).or_default().insert(key.kind);
         }
         kinds
+    }
+
+    /// The servers that firing findings of these kinds name.
+    pub fn servers_with(&self, kinds: Kinds) -> HashSet<&Name> {
+        let findings = self.open.values().map(|open| &open.finding);
+        findings
+            .filter(|finding| kinds.contains(finding.kind))
+            .filter_map(|finding| finding.server.as_ref())
+            .collect()
     }
 
     /// `overruled` says whether a finding that was not concluded again has been replaced by a better one.

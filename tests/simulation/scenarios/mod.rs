@@ -59,7 +59,7 @@ impl Scenario {
 }
 
 /// Seeds that play a scenario's rarer look-alike, which the first three do not.
-pub const HARD_SEEDS: [(&str, u64); 12] = [
+pub const HARD_SEEDS: [(&str, u64); 18] = [
     // The stalled process's other pool fills like a leak; its full pool stands still like a deadlock.
     ("app_stall/starved_of_cpu", 511),
     ("app_stall/starved_of_cpu", 505),
@@ -68,8 +68,13 @@ pub const HARD_SEEDS: [(&str, u64); 12] = [
     // A burst takes the idle connections just after a list.
     ("healthy/day_of_growth", 503),
     ("nested_borrow/bursts_under_a_wait_limit", 501),
-    // One push holds the whole of a long job's hold time.
+    // One push, or two, hold the whole of a long job's hold time.
     ("healthy/one_long_batch_job", 611),
+    ("healthy/one_long_batch_job", 705),
+    // An evaluation falls between the thrashing process's goodbye and its successor's first push.
+    ("idle_thrash/deploy_lowers_max_idle", 709),
+    // A lull leaves the pool with no connection.
+    ("server_timeout/lulls_in_traffic", 703),
     // Pushes a minute apart rise by chance, and then in earnest.
     ("healthy/only_the_required_fields", 510),
     ("leak/database_pool", 603),
@@ -79,6 +84,10 @@ pub const HARD_SEEDS: [(&str, u64); 12] = [
     ("maxclients/scale_out", 500),
     // Rounding shows holders idle for a second beyond the wait limit.
     ("nested_borrow/waves_under_a_wait_limit", 605),
+    // A restart or a repair comes between the last push and the next list.
+    ("blocking_command/blpop_threads_at_once", 806),
+    ("nested_borrow/deadlock_by_a_rise", 801),
+    ("reconnect_storm/dear_handshakes", 803),
     // The storm ends between two pushes.
     ("reconnect_storm/dear_handshakes", 509),
 ];
