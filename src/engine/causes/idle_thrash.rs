@@ -51,6 +51,14 @@ pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
 
 fn counted(case: &PoolCase) -> Option<f64> {
     let window = WINDOW.max(2.0 * case.process.interval - 1.0);
+    // With rare pushes, the window reaches back into an outage or a storm that is long over.
+    let upheaval = case.server.and_then(|server| server.server.upheaval);
+    let disturbed = [upheaval, case.pool.notes.stormed];
+    if disturbed.into_iter().any(|time| time > Some(case.pool.updated - window))
+        && !case.is_firing(Kind::IdleThrash)
+    {
+        return None;
+    }
     let middle = case.pool.updated - window / 2.0;
     let samples = || case.pool.history.since(case.pool.updated - window);
     let later = samples().filter(|sample| sample.end > middle).reduce(Sample::merge)?;

@@ -126,6 +126,8 @@ impl Judge<'_> {
         (notes.claimed, notes.contested, notes.suspect, notes.joined, notes.waves) =
             (claimed, contested, suspect, joined, waves);
         notes.was_seen |= joined.is_some_and(|(_, states)| states.total() > 0);
+        notes.stormed =
+            claimed.contains(Kind::ReconnectStorm).then_some(self.now).or(notes.stormed);
         notes.leaking_since =
             claimed.contains(Kind::Leak).then(|| notes.leaking_since.unwrap_or(self.now - 60.0));
     }

@@ -30,6 +30,8 @@ pub struct Notes {
     pub waves: Option<Box<Waves>>,
     pub baseline: Remembered,
     pub leaking_since: Option<Time>,
+    /// When its reconnect storm last fired.
+    pub stormed: Option<Time>,
 }
 
 impl Notes {

@@ -156,6 +156,10 @@ impl World {
 
     /// A page fault, or a stolen CPU, in the middle of whichever command was running.
     pub fn stall_within(&mut self, command: &Command, seconds: f64) {
+        // Behind another stall, a waiting poll would find it in the statistics before it has run.
+        if self.server.busy_until > self.now {
+            return;
+        }
         self.sweep();
         let latest = |link: &usize| self.links[*link].last_used.to_bits();
         let Some(link) = self.server.listed.iter().copied().max_by_key(latest) else { return };
