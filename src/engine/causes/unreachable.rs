@@ -110,7 +110,9 @@ pub fn of_pool<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     // Over the same time as the pool's figures, which may be a push older.
     let span = server.polled - recent.end + f64::from(recent.span);
     let accepted = server.history.last(span.max(20.0)).and_then(|load| known(load.accepted));
-    let arrive = recent.created >= 1.0 && accepted >= known(recent.created / 2.0);
+    let too_soon_to_tell = server.polled < since + 10.0;
+    let arrive =
+        recent.created >= 1.0 && (too_soon_to_tell || accepted >= known(recent.created / 2.0));
     let unseen = cohort.states.working == 0 || accepted < known(recent.created / 2.0);
     // A client with no read timeout just hangs: on connections that are gone, or together with other apps.
     let is_gone =

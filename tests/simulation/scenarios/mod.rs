@@ -59,7 +59,7 @@ impl Scenario {
 }
 
 /// Seeds that play a scenario's rarer look-alike, which the first three do not.
-pub const HARD_SEEDS: [(&str, u64); 20] = [
+pub const HARD_SEEDS: [(&str, u64); 21] = [
     // The stalled process's other pool fills like a leak; its full pool stands still like a deadlock.
     ("app_stall/starved_of_cpu", 511),
     ("app_stall/starved_of_cpu", 505),
@@ -90,6 +90,8 @@ pub const HARD_SEEDS: [(&str, u64); 20] = [
     ("reconnect_storm/dear_handshakes", 803),
     // Two pushes a minute apart both count connections that an outage broke.
     ("unreachable/short_outage", 907),
+    // The storm begins just before a poll.
+    ("reconnect_storm/dear_handshakes", 1000),
     // The storm ends between two pushes.
     ("reconnect_storm/dear_handshakes", 902),
     ("reconnect_storm/dear_handshakes", 509),
