@@ -29,24 +29,22 @@ pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result
 }
 
 pub fn json_line(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_string(value)?;
     // JSON allows these as they are, but a terminal would act on them.
-    if line.contains(char::is_control) {
-        let escape =
-            |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
-        line = line.chars().map(escape).collect();
-    }
+    let line =
+        escape_controls(serde_json::to_string(value)?, |c| format!("\\u{:04x}", u32::from(c)));
     writeln!(out, "{line}")
 }
 
 /// Pushed text with its control characters made visible, so that it cannot steer the terminal.
 pub fn plain(text: impl Display) -> String {
-    let text = text.to_string();
+    escape_controls(text.to_string(), |c| c.escape_default().to_string())
+}
+
+fn escape_controls(text: String, escape: impl Fn(char) -> String) -> String {
     if !text.contains(char::is_control) {
         return text;
     }
-    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    text.chars().map(visible).collect()
+    text.chars().map(|c| if c.is_control() { escape(c) } else { c.into() }).collect()
 }
 
 /// 1 if any finding is a warning or worse.
