@@ -58,11 +58,12 @@ pub fn check<'a>(case: &'a ServerCase) -> Option<Claim<'a>> {
 fn churns_uncounted(case: &ServerCase, member: &Member) -> bool {
     let (Opening::AtMost(_), Some(cohort)) = (member.opening, member.cohort) else { return false };
     let cohort = &case.cohorts[cohort];
-    let (pooled, profile) = (cohort.pooled.min(cohort.total()), cohort.profile());
+    let pooled = cohort.pooled.min(cohort.total());
     let are_replaced = case.now - member.thinned < f64::from(RENEWED_WITHIN)
-        && pooled - profile.older_than(RENEWED_WITHIN) >= (0.5 * pooled.min(member.size)).max(2.0);
+        && pooled - cohort.older_than(RENEWED_WITHIN) >= (0.5 * pooled.min(member.size)).max(2.0);
     // Pools lend the most recently used first, so only a burst reaches them all.
-    let overflows = member.is_at_max_idle && cohort.pooled - profile.quiet_for(15.0) >= member.size;
+    let overflows =
+        member.is_at_max_idle && cohort.pooled - cohort.profile().quiet_for(15.0) >= member.size;
     are_replaced || overflows || member.emptied.is_some()
 }
 

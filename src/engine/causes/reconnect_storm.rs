@@ -7,7 +7,7 @@ use crate::{
 };
 
 pub fn check<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
-    if case.report.counts_connections() || case.report.destroyed.is_some() {
+    if case.report.created.is_some() || case.report.destroyed.is_some() {
         counted(case)
     } else {
         seen_on_server(case)
@@ -74,7 +74,7 @@ fn seen_on_server<'a>(case: &'a PoolCase) -> Option<Claim<'a>> {
     let slack = case.process.interval + server.server.interval;
     let began_together =
         case.member.emptied.is_some_and(|emptied| (emptied - began).abs() <= slack);
-    let newborn = cohort.total() - cohort.profile().older_than(1);
+    let newborn = cohort.total() - cohort.older_than(1);
     let holds = newborn >= 3.0 && (began_together || case.is_firing(Kind::ReconnectStorm));
     holds.then(|| {
         Claim::new(Kind::ReconnectStorm, Severity::Critical, rate, move || Story {

@@ -46,6 +46,8 @@ pub struct Cohort<'a> {
     pub first_group: Option<usize>,
     pub has_several_apps: bool,
     profile: OnceCell<Profile>,
+    /// Of all its connections, in rising order.
+    ages: OnceCell<Vec<u32>>,
 }
 
 /// Worked out only for a cohort in trouble.
@@ -55,8 +57,6 @@ pub struct Profile {
     idle: Vec<u32>,
     /// How many of those were last used by a health check.
     pinged: Vec<u32>,
-    /// Of all its connections, in rising order.
-    ages: Vec<u32>,
     by_port: Vec<usize>,
 }
 
@@ -83,6 +83,7 @@ impl<'a> Cohort<'a> {
             first_group: None,
             has_several_apps: false,
             profile,
+            ages: OnceCell::new(),
         }
     }
 
@@ -108,16 +109,24 @@ impl<'a> Cohort<'a> {
                 .clone()
                 .filter(|connection| connection.command == "ping")
                 .map(|connection| connection.idle);
-            let mut ages: Vec<u32> = by_port.iter().map(|index| all[*index].age).collect();
-            ages.sort_unstable();
             Profile {
                 parked,
-                ages,
                 idle: others.map(|connection| connection.idle).collect(),
                 pinged: pinged.collect(),
                 by_port,
             }
         })
+    }
+
+    pub fn older_than(&self, seconds: u32) -> f64 {
+        let ages = self.ages.get_or_init(|| {
+            let own =
+                self.clients().flat_map(|client| &self.list.connections[client.range.clone()]);
+            let mut ages: Vec<u32> = own.map(|connection| connection.age).collect();
+            ages.sort_unstable();
+            ages
+        });
+        (ages.len() - ages.partition_point(|age| *age <= seconds)) as f64
     }
 
     /// Blocked by their own command, or subscribed.
@@ -166,10 +175,6 @@ impl Profile {
     pub fn quiet_for(&self, seconds: f64) -> f64 {
         let busy = |idle: &[u32]| idle.partition_point(|idle| f64::from(*idle) < seconds);
         (self.idle.len() - busy(&self.idle) + busy(&self.pinged)) as f64
-    }
-
-    pub fn older_than(&self, seconds: u32) -> f64 {
-        (self.ages.len() - self.ages.partition_point(|age| *age <= seconds)) as f64
     }
 
     /// The idle times from `least` to `most`, in rising order.
