@@ -1,6 +1,6 @@
 use std::{
     fs::{self, File},
-    net::{TcpListener, TcpStream},
+    net::TcpStream,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::atomic::{AtomicU32, Ordering},
@@ -9,6 +9,7 @@ use std::{
 
 pub use rustix::process::Signal;
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 
 /// A child process with a scratch folder, which also holds its output.
 pub struct Program {
@@ -81,7 +82,10 @@ pub fn free_port() -> u16 {
             .wrapping_mul(211)
             .wrapping_add(TAKEN.fetch_add(1, Ordering::Relaxed));
         let port = 10_000 + (offset % 12_000) as u16;
-        if TcpListener::bind(("127.0.0.1", port)).is_ok() {
+        // Does not listen: a child that another thread is starting would hold the socket, and answer.
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.set_reuseaddr(true).unwrap();
+        if socket.bind(([127, 0, 0, 1], port).into()).is_ok() {
             return port;
         }
     }

@@ -3,7 +3,8 @@ package poolscope.tests.support;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -64,8 +65,11 @@ public final class Machine implements AutoCloseable {
     return new String(process.getInputStream().readAllBytes()).trim();
   }
 
+  /** Does not listen: a child that another thread is starting would hold the socket, and answer. */
   private static boolean isFree(int port) {
-    try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+    try (Socket socket = new Socket()) {
+      socket.setReuseAddress(true);
+      socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
       return socket.isBound();
     } catch (IOException e) {
       return false;
